@@ -1,0 +1,1 @@
+"""Fish-health monitor: cameras and water probes in, alarms and daily reports out."""

@@ -1,0 +1,26 @@
+"""The `fishguard` command. Each command imports what it needs when it runs, so that all start quickly."""
+
+import sys
+
+import typer
+
+from fishguard.cli import cameras, farm, logs, reports, rules, setup, training
+from fishguard.errors import InputError
+
+app = typer.Typer(
+    help="Watch fish and water, and wake the right person.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for group in (farm, reports, setup, logs, rules, cameras, training):
+    app.add_typer(group.app)
+
+
+def main() -> None:
+    try:
+        app(prog_name="fishguard")
+    except InputError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)

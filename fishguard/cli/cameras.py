@@ -1,0 +1,5 @@
+"""Looking at pictures and footage."""
+
+import typer
+
+app = typer.Typer()

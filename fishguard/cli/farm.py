@@ -1,0 +1,5 @@
+"""Running a farm: the daemon and its alarms."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Logger files."""
+
+import typer
+
+app = typer.Typer()

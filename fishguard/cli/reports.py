@@ -1,0 +1,5 @@
+"""Reports."""
+
+import typer
+
+app = typer.Typer()

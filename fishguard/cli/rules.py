@@ -1,0 +1,5 @@
+"""Rule tools."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Setting a farm up and checking it."""
+
+import typer
+
+app = typer.Typer()

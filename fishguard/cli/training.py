@@ -1,0 +1,5 @@
+"""Training, scoring and exporting detectors."""
+
+import typer
+
+app = typer.Typer()

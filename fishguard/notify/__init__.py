@@ -1,0 +1,1 @@
+"""Gets each alarm to a person."""

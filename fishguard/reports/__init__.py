@@ -1,0 +1,1 @@
+"""One summary of a day, and its renderings."""

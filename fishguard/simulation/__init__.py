@@ -1,0 +1,1 @@
+"""A farm with water physics and drawn fish, for the demo and for tests."""

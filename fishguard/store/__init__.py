@@ -1,0 +1,1 @@
+"""History and alarm state in SQLite."""

@@ -1,0 +1,1 @@
+"""Networks, losses, datasets, training, evaluation and export. Needs torch."""

@@ -1,0 +1,1 @@
+"""Cameras, the detector runtime, tracks and behaviour. Needs no torch."""

@@ -1,0 +1,1 @@
+"""Quantities, chemistry, message and log readers, probe checks and the oxygen forecast."""

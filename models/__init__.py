@@ -1,0 +1,1 @@
+"""Shipped weights and their model cards, installed as fishguard.models."""

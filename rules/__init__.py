@@ -1,0 +1,1 @@
+"""Species profiles and rules, installed as fishguard.rules."""

@@ -1,0 +1,61 @@
+"""The alarm event: what is published, stored and texted."""
+
+import json
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from fishguard.fusion.assessment import Assessment, Level
+
+EventKind = Literal["raised", "updated", "acknowledged", "cleared"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class AlarmEvent:
+    """An alarm's whole state after a change, so its latest event is enough to restore it."""
+
+    time: datetime
+    id: str
+    tank: str | None  # None for the whole farm
+    event: EventKind
+    trouble: Assessment
+    since: datetime
+    acknowledged_by: str | None = None
+    message: str = ""
+
+    @property
+    def topic(self) -> str:
+        return f"fishguard/{self.tank}/alarm" if self.tank else "fishguard/alarm"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "time": self.time.isoformat(timespec="seconds"),
+            "id": self.id,
+            "tank": self.tank,
+            "event": self.event,
+            **asdict(self.trouble),
+            "level": str(self.trouble.level),
+            "since": self.since.isoformat(timespec="seconds"),
+            "acknowledged": self.acknowledged_by is not None,
+            "acknowledged_by": self.acknowledged_by,
+            "message": self.message,
+        }
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), ensure_ascii=False, allow_nan=False)
+
+    @classmethod
+    def from_json(cls, text: str) -> "AlarmEvent":
+        body = json.loads(text)
+        trouble = {name: body[name] for name in Assessment.__dataclass_fields__}
+        trouble |= {"level": Level[body["level"].upper()], "sources": tuple(body["sources"])}
+        return cls(
+            time=datetime.fromisoformat(body["time"]),
+            id=body["id"],
+            tank=body["tank"],
+            event=body["event"],
+            trouble=Assessment(**trouble),
+            since=datetime.fromisoformat(body["since"]),
+            acknowledged_by=body["acknowledged_by"],
+            message=body["message"],
+        )

@@ -1,0 +1,30 @@
+"""Time. Waits run on a steady clock, since a gateway's date may jump by years when the network comes up."""
+
+import time
+from datetime import datetime, tzinfo
+from typing import NamedTuple
+
+
+class Instant(NamedTuple):
+    steady_s: float  # never steps; equals wall_s when the process starts
+    wall_s: float  # seconds since 1970, for stamps and the time of day
+
+    @classmethod
+    def at(cls, wall_s: float) -> "Instant":
+        """An instant of recorded or simulated time, where the two clocks agree."""
+        return cls(wall_s, wall_s)
+
+    def steady_of(self, wall_s: float) -> float:
+        """Where a past stamp lies on the steady clock."""
+        return self.steady_s - max(0.0, self.wall_s - wall_s)
+
+
+_STEADY_ORIGIN_S = time.time() - time.monotonic()
+
+
+def now() -> Instant:
+    return Instant(_STEADY_ORIGIN_S + time.monotonic(), time.time())
+
+
+def iso(wall_s: float, zone: tzinfo) -> str:
+    return datetime.fromtimestamp(wall_s, zone).isoformat(timespec="seconds")

@@ -1,0 +1,39 @@
+"""What fusion tells the alarms."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+UNEXPLAINED = "unexplained"
+
+
+class Level(IntEnum):
+    NONE = 0
+    WATCH = 1  # shown, never texted
+    WARNING = 2  # texted
+    CRITICAL = 3  # texted, repeated, escalated
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Assessment:
+    """One trouble that has lasted for its hold time."""
+
+    cause: str
+    level: Level
+    advice: str
+    sources: tuple[str, ...] = ()
+    behaviour: str | None = None
+    device: str | None = None  # set for equipment trouble only
+    confidence: float = 1.0
+    evidence: dict[str, Any] = field(default_factory=dict)
+
+
+class Relief(NamedTuple):
+    """How far fresh evidence shows that a trouble has eased."""
+
+    level: Level  # what remains of it, with every limit moved in by its margin
+    as_of_s: float  # when that evidence was taken, on the steady clock
+    evidence: dict[str, Any]

@@ -1,0 +1,154 @@
+"""The farm's history. The caller commits: `with history.connection:` makes its writes one transaction."""
+
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from fishguard.alarms.event import AlarmEvent
+from fishguard.alarms.pause import Pause
+from fishguard.errors import InputError
+from fishguard.fusion.counts import MinuteCounts
+from fishguard.store.database import HISTORY_FILE, connect
+from fishguard.water.quantities import Quantity, Reading
+
+
+class Episode(NamedTuple):
+    """One alarm from start to end."""
+
+    events: list[AlarmEvent]
+    verdict: str | None  # "real" or "false", if a person gave one
+
+
+class History:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.connection = connection
+
+    def series_id(self, tank: str, quantity: Quantity, probe: str) -> int:
+        key = (tank, quantity.value, probe)
+        find = "SELECT id FROM series WHERE (tank, quantity, probe) = (?, ?, ?)"
+        make = "INSERT INTO series (tank, quantity, probe) VALUES (?, ?, ?) RETURNING id"
+        row = self.connection.execute(find, key).fetchone() or self.connection.execute(make, key).fetchone()
+        return int(row[0])
+
+    def add_readings(self, rows: Iterable[tuple[int, float, float]]) -> int:
+        """Store (series id, time, value) rows, and say how many were new."""
+        return self.connection.executemany("INSERT OR IGNORE INTO readings VALUES (?, ?, ?)", rows).rowcount
+
+    def readings(self, tank: str, quantity: Quantity, start_s: float, end_s: float) -> list[Reading]:
+        rows = self.connection.execute(
+            """SELECT time, value, probe FROM series JOIN readings ON series = id
+               WHERE tank = ? AND quantity = ? AND time >= ? AND time < ? ORDER BY time""",
+            (tank, quantity.value, start_s, end_s),
+        )
+        return [Reading(time, quantity, value, probe) for time, value, probe in rows]
+
+    def add_counts(self, tank: str, counts: MinuteCounts) -> None:
+        self.connection.execute(
+            "INSERT OR IGNORE INTO behaviour VALUES (?, ?, ?, ?, ?, ?)",
+            (
+                tank,
+                counts.minute_s,
+                counts.camera,
+                counts.frames,
+                *map(json.dumps, (counts.raw, counts.weighted)),
+            ),
+        )
+
+    def counts(self, tank: str, start_s: float, end_s: float) -> list[MinuteCounts]:
+        """A minute may come in several parts, as the daemon saves it while it runs."""
+        rows = self.connection.execute(
+            """SELECT minute, camera, frames, raw, weighted FROM behaviour
+               WHERE tank = ? AND minute >= ? AND minute < ? ORDER BY minute""",
+            (tank, start_s, end_s),
+        )
+        return [
+            MinuteCounts(minute, camera, frames, Counter(json.loads(raw)), Counter(json.loads(weighted)))
+            for minute, camera, frames, raw, weighted in rows
+        ]
+
+    def add_event(self, event: AlarmEvent) -> None:
+        alarm = (event.id, int(event.since.timestamp()))
+        cleared_s = event.time.timestamp() if event.event == "cleared" else None
+        self.connection.execute(
+            """INSERT INTO alarms (id, raised, tank, cleared) VALUES (?, ?, ?, ?)
+               ON CONFLICT DO UPDATE SET cleared = excluded.cleared""",
+            (*alarm, event.tank, cleared_s),
+        )
+        self.connection.execute(
+            "INSERT INTO events (id, raised, body) VALUES (?, ?, ?)", (*alarm, event.to_json())
+        )
+
+    def mark_published(self, event: AlarmEvent) -> None:
+        self.connection.execute(
+            "UPDATE events SET published = 1 WHERE NOT published AND body = ?", (event.to_json(),)
+        )
+
+    def unpublished_events(self) -> list[AlarmEvent]:
+        rows = self.connection.execute("SELECT sequence, body FROM events WHERE NOT published")
+        return [AlarmEvent.from_json(body) for _, body in sorted(rows)]
+
+    def open_alarms(self) -> list[AlarmEvent]:
+        """The latest event of each open alarm, oldest alarm first."""
+        return [episode.events[-1] for episode in self._episodes("cleared IS NULL")]
+
+    def episodes(self, start_s: float, end_s: float) -> list[Episode]:
+        """Every alarm that was open at some time in the span."""
+        return self._episodes("(cleared IS NULL OR cleared >= ?) AND raised < ?", start_s, end_s)
+
+    def latest_episode(self, alarm_id: str) -> Episode | None:
+        return next(reversed(self._episodes("id = ?", alarm_id)), None)
+
+    def _episodes(self, condition: str, *values: object) -> list[Episode]:
+        rows = self.connection.execute(
+            f"""SELECT id, raised, verdict, body FROM alarms CROSS JOIN events USING (id, raised)
+                WHERE {condition} ORDER BY +sequence""",
+            values,
+        )
+        episodes: dict[tuple[str, float], Episode] = {}
+        for alarm_id, raised, verdict, body in rows:
+            episodes.setdefault((alarm_id, raised), Episode([], verdict)).events.append(
+                AlarmEvent.from_json(body)
+            )
+        return list(episodes.values())
+
+    def set_verdict(self, event: AlarmEvent, verdict: str) -> None:
+        alarm = (event.id, int(event.since.timestamp()))
+        self.connection.execute(
+            "UPDATE alarms SET verdict = ? WHERE (id, raised) = (?, ?)", (verdict, *alarm)
+        )
+
+    def save_pause(self, pause: Pause) -> None:
+        self.connection.execute("INSERT OR REPLACE INTO pauses VALUES (?, ?, ?, ?, ?)", pause)
+
+    def pauses(self, start_s: float, end_s: float) -> list[Pause]:
+        rows = self.connection.execute(
+            "SELECT * FROM pauses WHERE (until IS NULL OR until > ?) AND since <= ? ORDER BY since",
+            (start_s, end_s),
+        )
+        return [Pause(*row) for row in rows]
+
+    def remember(self, key: str, value: object) -> None:
+        self.connection.execute("INSERT OR REPLACE INTO memory VALUES (?, ?)", (key, json.dumps(value)))
+
+    def recall(self, key: str) -> Any:
+        row = self.connection.execute("SELECT body FROM memory WHERE key = ?", (key,)).fetchone()
+        return json.loads(row[0]) if row else None
+
+
+@contextmanager
+def open_history(data_dir: Path) -> Iterator[History]:
+    """The history for one piece of work, which is stored whole or not at all."""
+    path = data_dir / HISTORY_FILE
+    try:
+        with closing(connect(path)) as connection, connection:
+            yield History(connection)
+    except sqlite3.Error as error:
+        raise InputError(f"{path}: {error}; `fishguard doctor` checks the disk and the database") from None
+    except PermissionError as error:
+        raise InputError(
+            f"{error.filename}: not allowed; run this as the user that runs the daemon"
+        ) from None

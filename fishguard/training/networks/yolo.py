@@ -1,0 +1,23 @@
+"""What the four YOLO networks have in common: their output, its decoding and its loss."""
+
+from torch import Tensor, nn
+
+from fishguard.training.losses.detection import Cells
+from fishguard.training.network import Network, Targets
+
+AUXILIARY_WEIGHT = 0.25
+
+
+class Yolo(Network):
+    """`forward` gives the lead branch's cells, then those of any auxiliary branch. Each has its own loss."""
+
+    losses: nn.ModuleList
+
+    def loss(self, raw: list[Cells], targets: Targets) -> dict[str, Tensor]:
+        terms: dict[str, Tensor] = self.losses[0](raw[0], targets, self.progress)
+        if len(raw) > 1:
+            terms["pgi"] = AUXILIARY_WEIGHT * sum(self.losses[1](raw[1], targets, self.progress).values())
+        return terms
+
+    def decode(self, raw: list[Cells]) -> dict[str, Tensor]:
+        return {"boxes": raw[0].boxes(), "scores": raw[0].logits.sigmoid()}

@@ -1,0 +1,70 @@
+"""Telling a late message, which is history, from a wrong clock, which must not hide a live reading.
+
+A wrong clock keeps step with ours at a steady distance, or stands still while the value changes.
+A backlog comes faster than it was measured, or between live readings. A resent cache repeats time and value.
+"""
+
+from typing import NamedTuple
+
+from fishguard.device_time import EARLIEST_S, is_believable
+from fishguard.water.quantities import Quantity, Reading
+
+_PRESENT_S = 30  # a time this recent is plainly the present
+_PROOF_S = 10  # for this long a late clock must keep step with ours before it counts as wrong
+_JITTER_S = (2, 30)  # how far from step it may be between close messages, and between distant ones
+_MAX_LATE = 1000  # probes behind one wildcard
+
+
+class _Late(NamedTuple):
+    reading: Reading
+    arrival: float
+    keeps_step: bool = False
+    is_frozen: bool = False
+
+
+class DeviceClocks:
+    def __init__(self) -> None:
+        self._late: dict[tuple[str, Quantity], _Late] = {}
+
+    def correct(self, readings: list[Reading], now: float) -> list[Reading]:
+        """The readings of one live message from one probe, with their times on our clock."""
+        if not self._late and all(0 <= now - reading.time <= _PRESENT_S for reading in readings):
+            return readings
+        corrected = []
+        for quantity in dict.fromkeys(reading.quantity for reading in readings):
+            series = [reading for reading in readings if reading.quantity is quantity]
+            unset = [reading for reading in series if not is_believable(reading.time, now)]
+            dated = [reading for reading in series if is_believable(reading.time, now)]
+            if dated and self._is_wrong(max(dated), now):
+                dated = _ending_at(dated, now)
+            corrected += [each._replace(time=min(each.time, now)) for each in dated]
+            corrected += _ending_at(unset, now) if unset else []
+        return corrected
+
+    def _is_wrong(self, newest: Reading, now: float) -> bool:
+        key = newest.probe, newest.quantity
+        before = self._late.pop(key, None)
+        if now - newest.time <= _PRESENT_S:
+            return False
+        if len(self._late) >= _MAX_LATE:
+            self._late.clear()
+        self._late[key] = late = _judge(before, newest, now) if before else _Late(newest, now)
+        return late.keeps_step or late.is_frozen
+
+
+def _judge(before: _Late, reading: Reading, now: float) -> _Late:
+    waited_s, advanced_s = now - before.arrival, reading.time - before.reading.time
+    if advanced_s == 0:
+        frozen = before.is_frozen or reading.value != before.reading.value
+        return before._replace(is_frozen=frozen, keeps_step=before.keeps_step and waited_s < _PROOF_S)
+    in_step = abs(advanced_s - waited_s) <= min(_JITTER_S[0] + waited_s / 10, _JITTER_S[1])
+    if in_step and waited_s < _PROOF_S:
+        return before
+    return _Late(reading, now, in_step)
+
+
+def _ending_at(readings: list[Reading], now: float) -> list[Reading]:
+    """Move a wrong clock's readings to the present, keeping their spacing where that is believable."""
+    newest = max(readings).time
+    moved = [reading._replace(time=now - (newest - reading.time)) for reading in readings]
+    return [reading for reading in moved if reading.time >= min(EARLIEST_S, now - 86400)]

@@ -1,0 +1,145 @@
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fishguard.errors import InputError
+from fishguard.settings import validate
+from fishguard.water.quantities import SCALES
+from fishguard.water.sensors import Sensor, SensorReader, sensor_readers
+from tests.support.payloads import CASES, SENSORS, payload_of
+
+NOW = datetime.fromisoformat("2026-07-14T03:30:01Z").timestamp()
+REFUSED = {
+    "tasmota-null": "no_value",
+    "esphome-nan": "no_value",
+    "esphome-none": "no_value",
+    "statestream-unavailable": "no_value",
+    "esphome-retained-no-time": "retained",
+    "tts-dragino-status-port": "no_measurement",
+    "tts-no-formatter": "no_measurement",
+    "sparkplug-birth": "unreadable",
+    "sparkplug-data-alias-only": "unreadable",
+    "ezo-check-probe": "not_a_number",
+    "ezo-garbled": "not_a_number",
+    "tts-dragino-327": "impossible",
+    "modbus-65535": "impossible",
+    "ds18b20-minus-127": "impossible",
+    "ds18b20-85": "impossible",
+}
+
+
+def read(payload, retained=False, **table):
+    return SensorReader(Sensor(topic="t", **table)).read("t", payload.encode(), retained, NOW)
+
+
+def values(parsed):
+    return [reading.value for reading in parsed.readings]
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_real_devices(name):
+    case = CASES[name]
+    now = datetime.fromisoformat("2026-10-25T01:30:01Z").timestamp() if "dst" in name else NOW
+    parsed = SensorReader(Sensor(**SENSORS[name])).read(
+        case["topic"], payload_of(name), case["retained"], now
+    )
+    if name in REFUSED:
+        assert not parsed.readings
+        assert {refusal.reason for refusal in parsed.refusals} == {REFUSED[name]}
+    elif "no_reading" in case["expect"]:
+        assert parsed == ([], [], False)
+    else:
+        expected = [
+            (
+                datetime.fromisoformat(each["time"]).timestamp() if each["time"] else now,
+                each["quantity"],
+                each["value"],
+            )
+            for each in case["expect"]
+        ]
+        assert sorted(
+            (time, quantity, round(value, 9)) for time, quantity, value, _ in parsed.readings
+        ) == sorted(expected)
+        assert parsed.readings == sorted(parsed.readings, key=lambda reading: reading.time)
+        assert not parsed.refusals
+
+
+@settings(max_examples=600)
+@given(
+    st.sampled_from(sorted(CASES)),
+    st.integers(0, 700),
+    st.integers(0, 9),
+    st.booleans(),
+    st.binary(max_size=3)
+    | st.sampled_from([b"null", b"true", b"[]", b"{}", b'""', b"-", b"1e999", b"9" * 400]),
+)
+def test_a_damaged_message_never_raises_or_gives_an_impossible_value(name, place, cut, retained, junk):
+    payload = payload_of(name)
+    place %= len(payload)
+    damaged = payload[:place] + junk + payload[place + cut :]
+    for reading in (
+        SensorReader(Sensor(**SENSORS[name])).read(CASES[name]["topic"], damaged, retained, NOW).readings
+    ):
+        assert SCALES[reading.quantity].lowest <= reading.value <= SCALES[reading.quantity].highest
+        assert reading.time <= NOW
+
+
+def test_refusals_say_what_is_wrong():
+    def text(name):
+        reader = SensorReader(Sensor(**SENSORS[name]))
+        return reader.read(CASES[name]["topic"], payload_of(name), False, NOW).refusals[0].text
+
+    assert text("tts-no-formatter") == "has no $.uplink_message.decoded_payload"
+    assert "Sparkplug B is not supported" in text("sparkplug-birth")
+
+
+def test_85_is_a_fault_only_in_celsius():
+    assert values(read("85", temperature={"unit": "F"})) == [29.444444]
+    assert values(read("85", oxygen_saturation="$")) == [85]
+
+
+def test_shifted_positions_and_doubtful_matches_give_nothing():
+    assert not read("48210,31.44,1.023", salinity={"path": "$[2]", "count": 4}).readings
+    assert not read('{"a": {"ph": 7}, "b": {"ph": 8}}', ph="$..ph").readings
+    assert not read("7,46", dissolved_oxygen="$").readings
+    assert not read('{"t": 40}', temperature={"path": "$.t", "unit": "$.unit"}).readings
+
+
+def test_another_device_on_the_topic_is_no_fault():
+    assert read('{"id": 5, "ph": 7}', where={"id": 4}, ph="$.ph") == ([], [], None)
+    assert values(read("w,id=4 ph=7", format="influx", where={"id": 4}, ph="$.ph")) == [7]
+
+
+def test_a_garbled_influx_line_harms_no_other():
+    assert values(read("w do=\nw do=2.5", format="influx", dissolved_oxygen="do")) == [2.5]
+
+
+def test_a_relative_senml_time_means_nothing_once_retained():
+    message = '[{"n": "ph", "t": -60, "v": 7}]'
+    assert read(message, format="senml", ph="ph").readings[0].time == NOW - 60
+    assert not read(message, retained=True, format="senml", ph="ph").readings
+
+
+def test_two_probes_on_one_topic_are_two_probes():
+    sensors = [Sensor(topic="t", ph="a"), Sensor(topic="t", salinity="s"), Sensor(topic="t", ph="b")]
+    assert [reader.probe for reader in sensor_readers(sensors)] == ["t", "t", "t (2)"]
+
+
+@pytest.mark.parametrize(
+    ("table", "mend"),
+    [
+        ({}, "no quantity"),
+        ({"temperature": {"unit": "mg/L"}}, "use one of: °C, °F, K"),
+        ({"ph": "$[?"}, "not a JSON path"),
+        ({"ph": {"path": "$", "units": "pH"}}, 'did you mean "unit"'),
+        ({"ph": "$", "topic": "a/#/b"}, "not an MQTT topic"),
+        ({"ph": "$", "timezone": "Oslo"}, "not a time zone"),
+        ({"ph": {"scale": 0}}, "scale of 0"),
+    ],
+)
+def test_a_wrong_table_gets_its_mend(table, mend):
+    with pytest.raises(InputError, match=mend):
+        validate(Sensor, {"topic": "t"} | table, Path("farm.toml"))

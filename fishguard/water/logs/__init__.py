@@ -1,0 +1,9 @@
+"""Logger files: one reader for CSV, TSV and workbooks, whatever wrote them.
+
+`table` finds the heading and loads the cells, `columns` says what they measure, `times` and `zones` say when.
+"""
+
+from fishguard.water.logs.log import Log, read_log
+from fishguard.water.logs.options import LogOptions
+
+__all__ = ["Log", "LogOptions", "read_log"]

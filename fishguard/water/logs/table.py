@@ -1,0 +1,205 @@
+"""From a file to its table: the text, the separator, and the heading under any preamble."""
+
+import csv
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+from pathlib import Path
+
+import pandas as pd
+from charset_normalizer import from_bytes
+from python_calamine import CalamineError
+
+from fishguard.water.logs.options import LogError, LogOptions
+from fishguard.water.logs.times import has_clock, has_date
+from fishguard.water.names import meaning
+
+MAX_TEXT_BYTES = 500_000_000
+MAX_WORKBOOK_BYTES = 100_000_000
+_HEAD_LINES = 1000  # the heading must start within these
+_HEAD_CHARACTERS = 1_000_000
+_SAMPLE_ROWS = 100
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_SEPARATORS = ",;\t| "
+_NUMBER = re.compile(r"[+−-]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][+-]?\d+)?")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Text, and the place of the data in it."""
+
+    text: str
+    separator: str
+    headings: list[str]  # a heading of several rows is joined into one
+    first_line: int  # of the data, from 1
+    sample: list[list[str]]  # the first rows of data, by column
+    preamble: str
+
+    def named(self, heading: str) -> int | None:
+        """The column that a person means by a heading, its start, or a number from 1."""
+        wanted, known = heading.casefold().split(), [each.casefold().split() for each in self.headings]
+        if wanted in known:
+            return known.index(wanted)
+        if heading.isdecimal():
+            return int(heading) - 1 if 0 < int(heading) <= len(known) else None
+        starts = [column for column, words in enumerate(known) if wanted and words[: len(wanted)] == wanted]
+        return starts[0] if len(starts) == 1 else None
+
+    def title(self, column: int) -> str:
+        return f'column {column + 1} "{self.headings[column][:60]}"'.removesuffix(' ""')
+
+    def load(self, columns: set[int], as_text: set[int]) -> tuple[pd.DataFrame, pd.Index]:
+        """The rows by line number, and the lines left out for having more cells than the heading."""
+        width = len(self.headings)
+        body = self.text.split("\n", self.first_line - 1)[-1]
+        try:
+            cells = pd.read_csv(
+                io.BytesIO((self.separator.join(map(str, range(width + 1))) + "\n" + body).encode()),
+                sep=self.separator,
+                usecols=sorted({*columns, width}),
+                dtype={str(column): object for column in as_text},
+                index_col=False,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                low_memory=False,
+            ).rename(columns=int)
+        except pd.errors.ParserError as error:
+            row = re.search(r"row (\d+)", str(error))
+            place = f"line {self.first_line + int(row[1]) - 1}: " if row else ""
+            raise LogError(f"{place}a quote is never closed, or the file is damaged; mend it there") from None
+        cells.index += self.first_line
+        too_long = cells.pop(width).notna()
+        return cells[~too_long], cells.index[too_long]
+
+
+def open_table(path: Path, options: LogOptions) -> Table:
+    is_workbook = path.suffix.lower() in _WORKBOOKS
+    raw = _read_bytes(path, MAX_WORKBOOK_BYTES if is_workbook else MAX_TEXT_BYTES)
+    if not is_workbook:
+        return _find_table(_decode(raw, options.encoding), _SEPARATORS, options)
+    try:
+        sheets = pd.read_excel(io.BytesIO(raw), None, header=None, dtype=object, engine="calamine")
+    except (CalamineError, ValueError) as error:
+        raise LogError(f"not a workbook that can be opened ({error}); save it again as xlsx or CSV") from None
+    if options.sheet is not None and options.sheet not in sheets:
+        raise LogError(f'no sheet "{options.sheet}"; it has: {", ".join(sheets)}')
+    tables = {
+        name: _find_table(sheet.to_csv(header=False, index=False, lineterminator="\n"), ",", options)
+        for name, sheet in sheets.items()
+        if options.sheet in (None, name)
+    }
+    with_water = [name for name, table in tables.items() if min(_merit(table, options)[:2])]
+    if len(with_water) > 1:
+        raise LogError(
+            f'several sheets hold readings ({", ".join(with_water)}); choose with --sheet "{with_water[0]}"'
+        )
+    return max(tables.values(), key=lambda table: _merit(table, options))
+
+
+def _read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            raw = b"" if path.stat().st_size > limit else file.read(limit + 1)
+        if max(len(raw), path.stat().st_size) > limit:
+            raise LogError(f"larger than {limit // 1_000_000} MB; split it, by year for example")
+    except (OSError, EOFError, zlib.error) as error:
+        raise LogError(f"{getattr(error, 'strerror', None) or error}; check the path and the file") from None
+    return raw
+
+
+def _decode(raw: bytes, encoding: str | None) -> str:
+    found = from_bytes(
+        raw, cp_isolation=[encoding] if encoding else ["utf_8", "utf_16", "cp1252"], threshold=1
+    )
+    if (best := found.best()) is None:
+        raise LogError(
+            f"not text in {encoding or 'a usual encoding'}; name its own, such as --encoding gb18030"
+        )
+    # A logger that loses power leaves zeros in its file.
+    return str(best).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+
+
+def _find_table(text: str, separators: str, options: LogOptions) -> Table:
+    lines = text[:_HEAD_CHARACTERS].split("\n")[: _HEAD_LINES + _SAMPLE_ROWS]
+    tables = [
+        table
+        for separator in separators
+        if any(separator in line for line in lines)
+        for table in _tables(text, separator, _rows(lines, separator))
+    ]
+    return max(tables, key=lambda table: _merit(table, options), default=Table(text, ",", [], 1, [], ""))
+
+
+def _rows(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
+    """The rows that hold something, each with the line on which it starts."""
+    reader = csv.reader((line[:50_000] + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
+    rows, line = [], 1
+    try:
+        for row in reader:
+            if any(cell.strip(" -=_*") for cell in row):
+                rows.append((line, [" ".join(cell.split()) for cell in row]))
+            line = reader.line_num + 1
+    except csv.Error:  # an unclosed quote, at least with this separator
+        pass
+    return rows
+
+
+def _tables(text: str, separator: str, rows: list[tuple[int, list[str]]]) -> Iterator[Table]:
+    """A table for each place where rows of words give way to rows of numbers."""
+    words: list[tuple[int, list[str]]] = []
+    places = 0
+    for index, (line, row) in enumerate(rows):
+        if not any(_NUMBER.fullmatch(cell) or _is_stamp(cell) for cell in row):
+            if any(row[1:]):  # a lone first cell is a title or a remark
+                words.append((line, row))
+        elif (words or index == 0 or not places) and any(row[1:]):
+            heading = _heading_rows(words)
+            headings = [_join(cells) for cells in zip_longest(*(row for _, row in heading), fillvalue="")]
+            data = [row for _, row in islice(rows, index, index + _SAMPLE_ROWS)]
+            width = len(headings) or len(row)
+            sample = [
+                [row[column] for row in data if column < len(row) and row[column]] for column in range(width)
+            ]
+            top = heading[0][0] if heading else line
+            preamble = "\n".join(" ".join(row).strip() for start, row in rows[:index] if start < top)
+            yield Table(text, separator, headings or [""] * width, line, sample, preamble)
+            words, places = [], places + 1
+            if places == 50:
+                return
+
+
+def _is_stamp(cell: str) -> bool:
+    return (has_date(cell) or has_clock(cell)) and sum(map(str.isalpha, cell)) < 10
+
+
+def _heading_rows(rows: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
+    """From the row that names the most quantities down to the data: the rest hold units."""
+
+    def merit(index: int) -> tuple[int, int, int]:
+        cells = rows[index][1]
+        named = sum(found.is_named for cell in cells if (found := meaning(cell)))
+        return named, 0 if named else sum(map(bool, cells)), index
+
+    return rows[max(range(len(rows))[-4:], key=merit) :] if rows else []
+
+
+def _join(cells: tuple[str, ...]) -> str:
+    return " ".join(dict.fromkeys(filter(None, cells)))
+
+
+def _merit(table: Table, options: LogOptions) -> tuple[int, int, int, int]:
+    """A table is good for having times, then quantities, then a plain separator, then many numbers."""
+    dated = any(2 * sum(map(has_date, cells)) > len(cells) for cells in table.sample)
+    timed = dated or any(re.search("time|date|year|epoch|^ts$", heading, re.I) for heading in table.headings)
+    chosen = sum(table.named(name) is not None for name in options.columns.values() if not name.isdecimal())
+    named = {
+        found.quantity
+        for cells, name in zip(table.sample, table.headings, strict=True)
+        if cells and (found := meaning(name))
+    }
+    numbers = sum(bool(_NUMBER.fullmatch(cell)) for cells in table.sample for cell in cells)
+    return timed, chosen + len(named), table.separator != " ", numbers

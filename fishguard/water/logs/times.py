@@ -1,0 +1,164 @@
+"""When each row was measured, as the logger's clock showed it.
+
+Cells are split into a date and a time of day. A log has few of either, so each spelling is parsed only once.
+"""
+
+import re
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fishguard.water.logs.options import DATE_ORDERS, LogError
+from fishguard.water.units import plain
+
+Floats = NDArray[np.float64]
+DAY_S = 86400
+_FIRST_YEAR = 1980  # earlier dates come from a clock that was never set
+_EPOCH = date(1970, 1, 1)
+_MONTHS = [
+    re.compile(starts)
+    for starts in ["jan|ene|gen", "fe[bv]", "ma[re]|mrz|mrt", "a[pbv]r", "ma[yig]|mei", "jun|juin|giu", "jul|juil|lug", "aug|ago|aou", "se[pt]", "o[ck]t|out|ott", "nov", "de[czs]|dic"]
+]
+_ZONE = r"(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?(?![\d/.-])|Z|[A-Z]{1,4}T\b|UTC"
+_HALF = r"[AaPp]\.? ?[Mm]\b\.?"
+_CLOCK = re.compile(rf"((?:[上下]午 ?)?\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?{_HALF})?(?: ?(?:{_ZONE}))?)")
+_CLOCK_PARTS = re.compile(rf"([上下]午)? ?(\d+):(\d+)(?::([\d.,]+))? ?({_HALF})? ?(.*)")
+_CLOCKS_WITHOUT_COLON = [
+    (re.compile(r"(?<![\d./-])(\d\d?)[.h时時](\d\d)(?:[.m分](\d\d)[s秒]?|分)?(?![\d./-])"), r"\1:\2:\3"),
+    (re.compile(r"(?:(?<=^\d{8})[T _-]?|(?<=\d\d[T ]))(\d\d)(\d\d)(\d\d)?(?=Z|[+-]|$)"), r" \1:\2:\3"),
+    (re.compile(r"(?<= )(\d\d?)()()(?= ?[AaPp][Mm]$)"), r"\1:00:"),
+]
+
+
+class WallTimes(NamedTuple):
+    seconds: Floats  # since midnight on 1 January 1970 by the same clock; NaN where a row has no time
+    zones: "pd.Categorical[str]"  # what each row says of its zone; "" for nothing
+    date_order: str | None  # where the dates could have had another
+
+
+def _split(cell: str) -> tuple[str, str]:
+    """A cell's date and its time of day. Either may be empty."""
+    if ":" not in cell:
+        for pattern, spelling in _CLOCKS_WITHOUT_COLON:
+            if pattern.search(cell):
+                cell = re.sub(r":(?!\d)", "", pattern.sub(spelling, cell, count=1))
+                break
+    parts = _CLOCK.split(cell, maxsplit=1)
+    return (parts[0] + parts[2], parts[1]) if len(parts) == 3 else (cell, "")
+
+
+def has_date(cell: str) -> bool:
+    return len(cell) < 80 and bool(_readings_of(_split(cell)[0]))
+
+
+def has_clock(cell: str) -> bool:
+    return len(cell) < 80 and _parse_clock(_split(cell)[1])[0] >= 0 and bool(_split(cell)[1])
+
+
+def is_midnight(cell: str) -> bool:
+    return _parse_clock(_split(cell)[1])[0] == 0
+
+
+def _parse_clock(text: str) -> tuple[float, str]:
+    match = _CLOCK_PARTS.fullmatch(text)
+    if not match:
+        return 0, ""
+    chinese_half, hour, minute, second, half, zone = match.groups("")
+    hours, seconds = int(hour), float(second.replace(",", ".") or 0)
+    if (half or chinese_half) and hours <= 12:
+        hours = hours % 12 + 12 * (half.lower().startswith("p") or chinese_half == "下午")
+    total = hours * 3600 + int(minute) * 60 + seconds
+    return (total if total <= DAY_S and int(minute) < 60 and seconds < 61 else np.nan), zone
+
+
+def _readings_of(text: str) -> dict[str, int]:
+    """The day that a date means in each order that it can have; under "" if its spelling leaves no doubt."""
+    text = re.sub(r"^\W*(\d{4})(\d\d)(\d\d)(?!\d|[.,]\d)", r"\1-\2-\3", plain(text[:80]))
+    numbers = re.findall(r"\d+", text)
+    if len(numbers) == 2:
+        words = re.findall("[a-z]{3,}", text)[::-1]  # a weekday such as "mardi" comes before the month
+        month = next(
+            (str(at) for word in words for at, name in enumerate(_MONTHS, 1) if name.match(word)), "0"
+        )
+        orders = {
+            "": (numbers[0], month, numbers[1]) if len(numbers[0]) == 4 else (numbers[1], month, numbers[0])
+        }
+    elif len(numbers) == 3:
+        first, second, third = numbers
+        orders = {"dmy": (third, second, first), "mdy": (third, first, second), "ymd": (first, second, third)}
+        if len(first) == 4:
+            orders = {"": orders["ymd"]}
+    else:
+        return {}
+    return {order: day for order, parts in orders.items() if (day := _day(*parts)) is not None}
+
+
+def _day(year: str, month: str, day: str) -> int | None:
+    if len(year) not in (2, 4) or len(month) > 2 or len(day) > 2:
+        return None
+    last_year = date.today().year + 1  # noqa: DTZ011 - any zone will do
+    number = int(year) if len(year) == 4 else 2000 + int(year) if int(year) < 90 else 1900 + int(year)
+    if not _FIRST_YEAR <= number <= (2200 if len(year) == 4 else last_year):
+        return None
+    try:
+        return (date(number, int(month), int(day)) - _EPOCH).days
+    except ValueError:
+        return None
+
+
+def parse_wall_times(cells: "pd.Series[str]", order: str | None, hint: str | None) -> WallTimes:
+    """`cells` are indexed by line. `order` is the order of the dates as given, `hint` as the heading has it."""
+    date_texts, clock_texts = zip(*map(_split, cells.tolist()), strict=True)
+    date_codes, dates = pd.factorize(np.array(date_texts, object))
+    clock_codes, clocks = pd.factorize(np.array(clock_texts, object))
+    seconds, zone_names = zip(*map(_parse_clock, clocks), strict=True)
+    time_of_day = np.array(seconds, float)[clock_codes]
+    readings = [_readings_of(text) for text in dates]
+    by_order = {
+        each: np.array([day.get("", day.get(each, np.nan)) for day in readings])[date_codes] * DAY_S
+        + time_of_day
+        for each in DATE_ORDERS
+    }
+    in_doubt = [text for text, day in zip(dates, readings, strict=True) if day and "" not in day]
+    if all("." in text for text in in_doubt):  # wherever dates have dots, the day comes first
+        hint = hint or "dmy"
+    chosen = order or _choose_order(by_order, cells, hint)
+    misfits = np.isnan(by_order[chosen]) & ~np.isnan(list(by_order.values())).all(axis=0)
+    if misfits.any():
+        line = cells.index[misfits.argmax()]
+        raise LogError(
+            f'line {line}: "{cells[line]}" is no date in the order {chosen}; '
+            "write all dates alike, or give the right --date-order (dmy, mdy or ymd)"
+        )
+    zones = pd.Categorical(zone_names)[clock_codes]
+    return WallTimes(by_order[chosen], zones, chosen if in_doubt else None)
+
+
+def _choose_order(by_order: dict[str, Floats], cells: "pd.Series[str]", hint: str | None) -> str:
+    """The dates themselves come before the hint, as a spreadsheet rewrites them under the old heading."""
+    counts = {order: np.count_nonzero(~np.isnan(times)) for order, times in by_order.items()}
+    fitting = [order for order in by_order if counts[order] == max(counts.values())]
+    for orders in (fitting, [order for order in fitting if _runs_through_midnight(by_order[order])]):
+        if orders and all(
+            np.array_equal(by_order[orders[0]], by_order[each], equal_nan=True) for each in orders
+        ):
+            return orders[0]
+    if hint in fitting:
+        return hint
+    row = int(np.nanargmax(np.ptp([by_order[order] for order in fitting], axis=0) > 0))
+    choices = " or ".join(
+        f"--date-order {order} ({pd.Timestamp(by_order[order][row], unit='s'):%d %B %Y})" for order in fitting
+    )
+    raise LogError(f'line {cells.index[row]}: the date in "{cells.iloc[row]}" is ambiguous; add {choices}')
+
+
+def _runs_through_midnight(times: Floats) -> bool:
+    """In the right order one day ends where the next begins. In a wrong one a month or a year is skipped."""
+    times = times[~np.isnan(times)]
+    steps, is_new_day = np.abs(np.diff(times)), np.diff(times // DAY_S) != 0
+    if is_new_day.all() or not is_new_day.any():
+        return False
+    return bool(np.mean(steps[is_new_day] <= max(3 * np.median(steps[~is_new_day]), 3600)) > 0.5)

@@ -1,0 +1,103 @@
+"""The zone that a log names, and turning its clock times into instants."""
+
+import re
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pandas as pd
+
+from fishguard.device_time import parse_zone_or_offset
+from fishguard.water.logs.options import LogError
+from fishguard.water.logs.times import Floats, WallTimes
+
+# Hours from UTC. Where an abbreviation has several meanings, this is the commonest in loggers' files.
+_HOURS = {
+    **{"UTC": 0, "GMT": 0, "Z": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3},
+    **{"MEZ": 1, "MESZ": 2, "WAT": 1, "CAT": 2, "SAST": 2, "EAT": 3, "MSK": 3, "PKT": 5, "IST": 5.5},
+    **{"ICT": 7, "WIB": 7, "WITA": 8, "HKT": 8, "SGT": 8, "PHT": 8, "MYT": 8, "JST": 9, "KST": 9},
+    **{"AWST": 8, "ACST": 9.5, "ACDT": 10.5, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13, "BRT": -3},
+    **{"NST": -3.5, "NDT": -2.5, "AST": -4, "ADT": -3, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5},
+    **{"MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "AKST": -9, "AKDT": -8, "HST": -10},
+}
+# A heading that names both summer and winter time follows the region's clocks.
+_REGIONS = {
+    "ADT AST": "America/Halifax",
+    "EDT EST": "America/New_York",
+    "CDT CST": "America/Chicago",
+    "MDT MST": "America/Denver",
+    "PDT PST": "America/Los_Angeles",
+    "AKDT AKST": "America/Anchorage",
+    "BST GMT": "Europe/London",
+    "CEST CET": "Europe/Paris",
+    "EEST EET": "Europe/Athens",
+    "AEDT AEST": "Australia/Sydney",
+    "NZDT NZST": "Pacific/Auckland",
+}
+_OFFSET = re.compile(r"(?:(?:UTC|GMT) ?|(?<![\w-]))([+-]\d\d?(?::?\d\d|\.\d+)?)(?![\d/-])", re.I)
+_LONG_NAME = re.compile(r"\b(?=[ACEMP])(.)(?:tlantic|entral|astern|ountain|acific) (S|D)\w+ Time", re.I)
+_REGION = re.compile(r"(?:Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific)(?:/[A-Za-z_-]+)+")
+_STATEMENT = re.compile(r"(?:time ?zone|utc offset|offset from utc|times? (?:are |is )?in\b)(.*)", re.I)
+
+
+def zone_in(text: str, given: tzinfo | None) -> tzinfo | None:
+    """The zone that a heading or a cell names. The given zone settles what IST or CST means."""
+    text = _LONG_NAME.sub(lambda name: f"{name[1]}{name[2]}T".upper(), text.replace("−", "-"))
+    try:
+        if region := _REGION.search(text):
+            return ZoneInfo(region[0])
+        if offset := _OFFSET.search(text):
+            hours = offset[1]
+            return timezone(timedelta(hours=float(hours))) if "." in hours else parse_zone_or_offset(hours)
+    except (KeyError, ValueError, OSError):
+        raise LogError(f'"{text[:60]}" names no time zone; write one such as UTC+08:00') from None
+    spelled = (
+        word.upper() if word.lower() in ("utc", "gmt") else word for word in re.findall("[A-Za-z]+", text)
+    )
+    names = sorted(set(spelled) & _HOURS.keys())
+    if " ".join(names) in _REGIONS:
+        return ZoneInfo(_REGIONS[" ".join(names)])
+    if not names:
+        return None
+    seasons = (datetime(2025, month, 15, tzinfo=given) for month in (1, 7))
+    local = next((moment.utcoffset() for moment in seasons if moment.tzname() == names[0]), None)
+    offset_from_utc = timedelta(hours=_HOURS[names[0]]) if local is None else local
+    return timezone(offset_from_utc) if offset_from_utc else UTC
+
+
+def zone_in_preamble(preamble: str, given: tzinfo | None) -> tzinfo | None:
+    return next(filter(None, (zone_in(rest, given) for rest in _STATEMENT.findall(preamble))), None)
+
+
+def to_instants(wall: WallTimes, zone: tzinfo, given: tzinfo | None) -> tuple[Floats, list[tzinfo]]:
+    """Seconds since 1970, and the zones that the rows themselves name. `zone` is for the rest."""
+    instants = wall.seconds.copy()
+    written = []
+    for name in wall.zones[~np.isnan(instants)].unique():
+        rows = (wall.zones == name) & ~np.isnan(instants)
+        own = zone_in(name, given)
+        if name and own is None:
+            raise LogError(f'the time zone "{name[:20]}" is unknown; replace it by an offset such as +08:00')
+        written += [own] if own else []
+        instants[rows] -= _offsets_s(wall.seconds[rows], own or zone)
+    return instants, written
+
+
+def _offsets_s(wall_s: Floats, zone: tzinfo) -> Floats | float:
+    if (fixed := zone.utcoffset(None)) is not None:
+        return fixed.total_seconds()
+    codes, quarters = pd.factorize(wall_s // 900 * 900)  # clocks change only on a quarter of an hour
+    clocks = [datetime.fromtimestamp(quarter, UTC).replace(tzinfo=None) for quarter in quarters]
+    early, late = (
+        np.array(
+            [(zone.utcoffset(clock.replace(fold=fold)) or timedelta()).total_seconds() for clock in clocks]
+        )[codes]
+        for fold in (0, 1)
+    )
+    # When clocks go back, an hour comes twice: its second pass starts where the log steps back.
+    twice = np.flatnonzero(early > late)[:: 1 if wall_s[0] <= wall_s[-1] else -1]
+    passes = pd.Series(wall_s[twice]).groupby(wall_s[twice] // 86400).diff()
+    steps_back = passes.lt(0) if passes.fillna(0).any() else passes.eq(0)
+    second_pass = twice[steps_back.groupby(wall_s[twice] // 86400).cummax().to_numpy(bool)]
+    early[second_pass] = late[second_pass]
+    return early

@@ -1,0 +1,222 @@
+"""Early warning of low oxygen from one probe's readings, learned from that probe alone.
+
+Readings at any interval become 15-minute steps. From the first hour the forecast is the recent trend,
+damped. After a day it is half that and half the tank's usual day, and a regression learns to correct
+both. Oxygen is handled on a logarithmic scale, since it falls more slowly the less there is.
+"""
+
+import math
+from collections import deque
+from itertools import islice
+from statistics import median
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fishguard.water.forecast_fall import Fall, FallDetector
+from fishguard.water.forecast_model import Correction, Floats
+
+STEP_S = 900
+STEPS_A_DAY = 96
+STEPS_AHEAD = 16
+WARN_STEPS = slice(7, 10)  # low from 2 to 2.5 hours on; further ahead, too many lows never come
+WARN_MARGIN_MG_L = 0.05
+RELEASE_MARGIN_MG_L = 0.25
+DIP_MG_L = 0.7
+LONGEST_GAP_STEPS = 8
+FEWEST_STEPS = 5  # for a trend
+SMOOTHING_S = 120.0
+LESSONS_A_FIT = 48
+USUAL_DAYS = 10
+FALL_WARN_S = 5400.0
+FALL_REVIEW_S = 600.0
+
+_TREND = np.cumsum(0.95 ** np.arange(1, STEPS_AHEAD + 1))
+_CLOCK = [
+    [wave(turns * 2 * math.pi * slot / STEPS_A_DAY) for turns in (1, 2) for wave in (math.sin, math.cos)]
+    for slot in range(STEPS_A_DAY)
+]
+_FEATURES = 18
+
+
+class Outlook(NamedTuple):
+    """Oxygen is expected under the limit at about `time`."""
+
+    time: float
+    fast_fall: bool
+
+
+class _Lesson(NamedTuple):
+    step: int
+    level: float
+    features: Floats
+    projection: Floats
+
+
+def _to_level(oxygen_mg_l: float) -> float:
+    """Scaled so that one unit is about 1 mg/L where limits lie."""
+    return 5 * math.log(oxygen_mg_l + 2)
+
+
+class _UsualDay:
+    """The mean level at each step of the day, and the mean change into it."""
+
+    def __init__(self) -> None:
+        self.days = [0] * STEPS_A_DAY
+        self.level = [0.0] * STEPS_A_DAY
+        self.change = [0.0] * STEPS_A_DAY
+
+    def add(self, step: int, level: float, change: float) -> None:
+        slot = step % STEPS_A_DAY
+        days = self.days[slot] = min(self.days[slot] + 1, USUAL_DAYS)
+        self.level[slot] += (level - self.level[slot]) / days
+        self.change[slot] += (change - self.change[slot]) / days
+
+    def changes(self, first_step: int, count: int) -> list[float]:
+        slot = first_step % STEPS_A_DAY
+        return self.change[slot : slot + count] + self.change[: max(0, slot + count - STEPS_A_DAY)]
+
+
+class OxygenForecast:
+    """Call `add` with each reading, then read `outlook`. Call `learn` when `due`, once alarms are out."""
+
+    def __init__(self, limit_mg_l: float) -> None:
+        self.limit_mg_l = limit_mg_l
+        self.outlook: Outlook | None = None
+        self.ready = False  # it knows the tank's day; until then a fixed limit has to warn as well
+        self.ahead_mg_l: Floats | None = None  # at each of the next steps
+        self._time = self._smooth_mg_l = self._off_trend = 0.0
+        self._step = 0
+        self._levels: deque[float] = deque(maxlen=STEPS_AHEAD + 1)  # newest first
+        self._usual = _UsualDay()
+        self._correction = Correction(_FEATURES, STEPS_AHEAD)
+        self._lessons: deque[_Lesson] = deque(maxlen=4 * LESSONS_A_FIT)
+        self._falls = FallDetector()
+        self._fall: Fall | None = None
+        self._crossing: float | None = None
+
+    def add(self, time: float, oxygen_mg_l: float) -> None:
+        if oxygen_mg_l <= 0:
+            return  # it alarms by itself, and is more often a broken probe than a lesson
+        self._smooth_mg_l += (oxygen_mg_l - self._smooth_mg_l) * -math.expm1(
+            -abs(time - self._time) / SMOOTHING_S
+        )
+        self._time = time
+        step = round(time / STEP_S)
+        if step != self._step:
+            self._advance(step)
+        fall = self._falls.add(time, oxygen_mg_l)
+        if fall or self._fall:
+            self._follow_fall(fall, time, oxygen_mg_l)
+        if oxygen_mg_l < self.limit_mg_l:
+            self.outlook = self._fall = self._crossing = None
+        elif self._fall:
+            self.outlook = Outlook(self._fall.reaches(self.limit_mg_l), fast_fall=True)
+        else:
+            self.outlook = None if self._crossing is None else Outlook(self._crossing, fast_fall=False)
+
+    @property
+    def due(self) -> bool:
+        return len(self._lessons) >= LESSONS_A_FIT + STEPS_AHEAD
+
+    def learn(self) -> None:
+        """Fit on the steps whose outcome is now known. The first call imports scikit-learn."""
+        level_at = {lesson.step: lesson.level for lesson in self._lessons}
+        ripe = [self._lessons.popleft() for _ in range(len(self._lessons) - STEPS_AHEAD)]
+        whole = [
+            lesson
+            for lesson in ripe
+            if all(lesson.step + ahead in level_at for ahead in range(1, STEPS_AHEAD + 1))
+        ]
+        if not whole:
+            return
+        steps, levels, features, projections = map(np.array, zip(*whole, strict=True))
+        later = np.array([[level_at[step + 1 + k] for k in range(STEPS_AHEAD)] for step in steps.tolist()])
+        # What matters is how oxygen moves just above the limit, not at its afternoon peak.
+        importance = 1 / (1 + ((levels - _to_level(self.limit_mg_l + 1)) / 1.5) ** 2)
+        self._correction.learn(features, projections, later - levels[:, None], importance)
+
+    def snapshot(self) -> dict[str, Any]:
+        """What is worth keeping over a restart, as JSON values."""
+        usual = {name: list(values) for name, values in vars(self._usual).items()}
+        return {"usual": usual, "correction": self._correction.snapshot()}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        vars(self._usual).update(state["usual"])
+        self._correction.restore(state["correction"])
+
+    def _advance(self, step: int) -> None:
+        level = _to_level(self._smooth_mg_l)
+        missed = step - self._step - 1
+        if not 0 <= missed <= LONGEST_GAP_STEPS:
+            self._levels.clear()
+        elif self._levels:
+            for left in range(missed, 0, -1):
+                self._take(step - left, self._levels[0] + (level - self._levels[0]) / (left + 1))
+        self._step = step
+        self._take(step, level)
+        self._review_crossing()
+
+    def _take(self, step: int, level: float) -> None:
+        self._levels.appendleft(level)
+        levels = list(self._levels)
+        if len(levels) < FEWEST_STEPS:
+            self.ahead_mg_l = None
+            return
+        if len(levels) > 5:
+            calm = median(levels[:5])
+            self._usual.add(step - 2, calm, calm - median(levels[1:6]))
+        self.ready = self._usual.days.count(0) <= LONGEST_GAP_STEPS
+        features, projection = self._describe(step, levels)
+        self._lessons.append(_Lesson(step, level, features, projection))
+        self.ahead_mg_l = np.exp((level + self._correction.change(features, projection)) / 5) - 2
+
+    def _describe(self, step: int, levels: list[float]) -> tuple[Floats, Floats]:
+        """The regression's features, and the projection that it corrects."""
+        now, recent, slot = levels[0], levels[:13], step % STEPS_A_DAY
+        # Medians, so that a dip as an aerator stirs the pond is no trend.
+        slope = median([(a - b) / k for k in (2, 4, 6) for a, b in zip(recent, recent[k:], strict=False)])
+        self._off_trend = now - median([level + slope * age for age, level in enumerate(levels[:9])])
+        usual = np.add.accumulate(self._usual.changes(step + 1, STEPS_AHEAD))
+        features = [
+            *(now - levels[min(age, len(levels) - 1)] for age in (1, 4, 8, 16)),
+            slope * 8,
+            self._off_trend,
+            min(self._off_trend + 0.15, 0),
+            *usual[[3, 7, 15]].tolist(),
+            sum(self._usual.changes(step - 7, 8)),
+            (now - self._usual.level[slot]) / 2 if self._usual.days[slot] else 0,
+            (now - _to_level(self.limit_mg_l + 1)) / 2,
+            *_CLOCK[slot],
+            1,
+        ]
+        return np.array(features), (slope * _TREND + usual) / 2 if self.ready else slope * _TREND
+
+    def _review_crossing(self) -> None:
+        warned, self._crossing = self._crossing is not None, None
+        if self.ahead_mg_l is None:
+            return
+        now, before, earlier = islice(self._levels, 3)
+        if min(before, earlier) < _to_level(self.limit_mg_l):
+            return  # these readings tell of the spell just past, not of what is to come
+        still_falling = min(earlier - before, before - now) > DIP_MG_L / 2
+        if not warned and self._off_trend < -DIP_MG_L and not still_falling:
+            return  # a sudden dip mostly mends itself
+        ahead = self.ahead_mg_l.tolist()
+        if max(ahead[WARN_STEPS]) < self.limit_mg_l + (RELEASE_MARGIN_MG_L if warned else WARN_MARGIN_MG_L):
+            low = max(self.limit_mg_l, min(ahead))
+            self._crossing = self._time + STEP_S * next(k for k, mg_l in enumerate(ahead, 1) if mg_l <= low)
+
+    def _follow_fall(self, fall: Fall | None, time: float, oxygen_mg_l: float) -> None:
+        if self._fall is None:
+            if fall and fall.reaches(self.limit_mg_l) - time <= FALL_WARN_S and not self._is_usual(fall):
+                self._fall = fall._replace(time=time, oxygen_mg_l=oxygen_mg_l)
+        elif abs(elapsed_s := time - self._fall.time) >= FALL_REVIEW_S:
+            since = Fall(time, oxygen_mg_l, (self._fall.oxygen_mg_l - oxygen_mg_l) / abs(elapsed_s))
+            goes_on = since.mg_l_per_s > 0 and since.reaches(self.limit_mg_l) - time <= 3 * FALL_WARN_S
+            self._fall = since if goes_on else None
+
+    def _is_usual(self, fall: Fall) -> bool:
+        """Oxygen falls about this fast at this time every day, as after a feed: leave it to the forecast."""
+        usual_mg_l_per_s = -min(self._usual.changes(self._step - 1, 4)) * (fall.oxygen_mg_l + 2) / 5 / STEP_S
+        return self.ready and fall.mg_l_per_s <= 2 * usual_mg_l_per_s

@@ -1,0 +1,69 @@
+"""Notices oxygen falling far faster than this probe's readings usually move, as when a pump stops."""
+
+from collections import deque
+from typing import NamedTuple
+
+SMALLEST_FALL_MG_L = 0.12
+STEPS_OF_NOISE = 4  # a fall this many large steps deep comes from noise less than once in a million readings
+FIRST_GUESS_OF_STEP_MG_L = 0.06
+NOISE_MEMORY = 500  # readings
+BLOCK = 4  # readings averaged for the next slower view
+SLOWEST_VIEW_S = 300.0  # readings this far apart need no slower view
+LONGEST_GAP_S = 3600.0
+
+
+class Fall(NamedTuple):
+    time: float
+    oxygen_mg_l: float
+    mg_l_per_s: float
+
+    def reaches(self, limit_mg_l: float) -> float:
+        return self.time + (self.oxygen_mg_l - limit_mg_l) / self.mg_l_per_s
+
+
+class FallDetector:
+    """Looks at the last three steps. A fall lost in their noise shows in a slower view, of averages."""
+
+    def __init__(self) -> None:
+        self._recent: deque[tuple[float, float]] = deque(maxlen=4)
+        self._large_step = FIRST_GUESS_OF_STEP_MG_L
+        self._steps = 1
+        self._block: list[tuple[float, float]] = []
+        self._slower: FallDetector | None = None
+
+    def add(self, time: float, oxygen_mg_l: float) -> Fall | None:
+        recent = self._recent
+        if recent and not 0 <= time - recent[-1][0] <= LONGEST_GAP_S:
+            recent.clear()
+            self._block.clear()
+        if len(recent) == 4:
+            # A step joins the noise only as it leaves the window, so that a fall cannot hide itself.
+            if self._steps < NOISE_MEMORY:
+                self._steps += 1
+            # Fourth powers, as ponds move in rare large steps; capped, so that one spike cannot deafen it.
+            step = min(abs(recent[1][1] - recent[0][1]), 4 * self._large_step + 0.1)
+            power = self._large_step**4
+            self._large_step = (power + (step**4 - power) / self._steps) ** 0.25
+        recent.append((time, oxygen_mg_l))
+        self._block.append(recent[-1])
+        slow_fall = self._pass_block_on() if len(self._block) == BLOCK else None
+        if len(recent) == 4 and recent[0][1] - oxygen_mg_l >= SMALLEST_FALL_MG_L:
+            return self._steady_fall() or slow_fall
+        return slow_fall
+
+    def _steady_fall(self) -> Fall | None:
+        (start, first), (_, second), (_, third), (end, last) = self._recent
+        depth = first - last
+        # One drop is a spike or a calibration; a fall goes on.
+        steady = min(first - second, second - third, third - last) >= depth / 8
+        if steady and end > start and depth >= STEPS_OF_NOISE * self._large_step:
+            return Fall(end, last, depth / (end - start))
+        return None
+
+    def _pass_block_on(self) -> Fall | None:
+        times, values = zip(*self._block, strict=True)
+        self._block.clear()
+        if not 0 < times[-1] - times[0] < SLOWEST_VIEW_S * (BLOCK - 1):
+            return None
+        self._slower = self._slower or FallDetector()
+        return self._slower.add(sum(times) / BLOCK, sum(values) / BLOCK)

@@ -31,7 +31,8 @@ def seeded():
     ],
 )
 def test_a_block_folds_into_one_equal_convolution_up_to_the_border(block, size):
-    block, x = unsettled(block()).double(), torch.randn(2, 8, 11, 7).double()
+    x = torch.randn(2, 8, 11, 7).double()
+    block = unsettled(block().double(), 2 * x + 1)
     folded = block.fold()
     assert (type(folded), folded.kernel_size) == (nn.Conv2d, (size, size))
     assert_close(folded(x), block(x))
@@ -111,19 +112,16 @@ def test_pmsrnet_looks_six_cells_away_through_half_its_channels_and_nowhere_thro
 
 @pytest.mark.parametrize(("height", "width"), [(4, 4), (8, 12), (12, 4)])
 def test_levels_laid_out_as_one_map_do_not_see_each_other(height, width):
-    head = unsettled(SharedHead((16, 16, 16), 1))
     levels = [torch.randn(2, 16, height >> index, width >> index) for index in range(3)]
+    head = unsettled(SharedHead((16, 16, 16), 1), levels)
     assert_close(
         head.share_as_one_map(levels), [head.shared(level) for level in levels], atol=1e-4, rtol=1e-4
     )
 
 
 def test_the_shared_head_gives_unlike_levels_the_same_scores_in_training_and_after():
+    levels = [torch.randn(8, 16, side, side) for side in (16, 8, 4)]
     head = SharedHead((16, 16, 16), 1)
     for index, (_, norm, _) in enumerate(head.enter):
         nn.init.constant_(norm.bias, index)
-    for module in head.modules():
-        if isinstance(module, nn.BatchNorm2d):
-            module.momentum = 1
-    levels = [torch.randn(8, 16, side, side) for side in (16, 8, 4)]
-    assert_close(head(levels).logits, head.eval()(levels).logits, atol=0.01, rtol=0)
+    assert_close(unsettled(head, levels)(levels).logits, head.train()(levels).logits, atol=0.01, rtol=0)

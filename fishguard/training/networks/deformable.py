@@ -49,7 +49,7 @@ class SpatialAttention(nn.Module):
         self.steer.bias = nn.Parameter(start.flatten())
 
     def forward(self, values: Tensor, middle: Tensor) -> Tensor:
-        steering = self.steer(self.look(middle)).unflatten(1, (self.groups, POINTS, 3))
+        steering = self.steer(self.look(middle)).reshape(-1, self.groups, POINTS, 3, *middle.shape[2:])
         gathered = dcnv4(values, steering[:, :, :, :2], steering[:, :, :, 2])
         normed: Tensor = self.norm(self.project(gathered))
         return normed

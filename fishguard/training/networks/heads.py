@@ -35,11 +35,13 @@ def _cells(edges: Sequence[Tensor], logits: Sequence[Tensor]) -> Cells:
         y, x = torch.meshgrid(ys, xs, indexing="ij")
         grids.append(torch.stack([x, y, torch.full_like(x, stride)], -1).flatten(0, 1))
     grid = torch.cat(grids)
-    return Cells(_listed(edges).unflatten(-1, (4, BINS)), _listed(logits), grid[:, :2], grid[:, 2:])
+    return Cells(
+        _listed(edges).reshape(-1, grid.shape[0], 4, BINS), _listed(logits), grid[:, :2], grid[:, 2:]
+    )
 
 
 def _listed(levels: Sequence[Tensor]) -> Tensor:
-    return torch.cat([level.flatten(2).mT for level in levels], 1)
+    return torch.cat([level.flatten(2).transpose(1, 2) for level in levels], 1)
 
 
 class DecoupledHead(nn.Module):

@@ -36,7 +36,7 @@ class SobelMax(nn.Module):
 
     def edges(self, x: Tensor) -> Tensor:
         """|Gx| + |Gy|: a signed sum would be blind to edges along one diagonal."""
-        kernels = self.sobel, self.sobel.mT
+        kernels = self.sobel, self.sobel.transpose(2, 3)
         across, down = (functional.conv2d(x, kernel, padding=1, groups=len(kernel)) for kernel in kernels)
         return across.abs() + down.abs()
 

@@ -25,7 +25,7 @@ class Correction:
         self._weights = np.zeros((features, steps))
         self._lessons = np.zeros((0, features + steps))
         self._misses = np.zeros((len(TRUSTS), steps))
-        self._trust = np.ones(steps)
+        self._trust = np.minimum(1, np.arange(steps) / 3)  # over minutes, a trend is mostly noise
 
     def change(self, features: Floats, projection: Floats) -> Floats:
         return self._trust * (projection + features @ self._weights)
@@ -38,7 +38,7 @@ class Correction:
         self._judge(foreseen, change)
         surprise = np.maximum(1, np.abs(change - foreseen).mean(axis=1) / USUAL_ERROR_MG_L)
         new = np.hstack([features, change - projection]) * np.sqrt(importance / surprise)[:, None]
-        self._lessons = np.linalg.qr(np.vstack([self._lessons * MEMORY**0.5, new]), mode="r")
+        _, self._lessons = np.linalg.qr(np.vstack([self._lessons * MEMORY**0.5, new]))
         known, to_correct = np.hsplit(self._lessons, [features.shape[1]])
         self._weights = ridge_regression(known, to_correct, CAUTION, solver="cholesky", check_input=False).T
 
@@ -48,7 +48,7 @@ class Correction:
         self._misses = self._misses * MEMORY + misses
         # Shrinking delays warnings, so trust as much as keeps most of the gain that is to be had.
         best, no_change = self._misses.min(axis=0), self._misses[0]
-        good_enough = (self._misses <= best + (no_change - best) / 3) & (best < 0.98 * no_change)
+        good_enough = (self._misses <= best + (no_change - best) / 3) & (best < 0.97 * no_change)
         self._trust = (good_enough * TRUSTS[:, None]).max(axis=0)
 
     def snapshot(self) -> dict[str, Any]:

@@ -27,6 +27,7 @@ class Network(nn.Module, ABC):
     """A detector. Pictures are (B, 3, H, W) RGB from 0 to 1, with H and W any multiples of `stride`."""
 
     stride = 32
+    progress = 0.0  # how much of the training budget is spent, for losses that change with it
 
     @abstractmethod
     def forward(self, pictures: Tensor) -> Any:

@@ -1,0 +1,1 @@
+"""Readers of the label formats: Pascal VOC, YOLO and COCO."""

@@ -1,0 +1,86 @@
+"""Weights on disk, as safetensors: unlike a pickle, such a file cannot run code."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import safetensors.torch
+from pydantic import BaseModel, ValidationError
+from torch import Tensor
+
+from fishguard.errors import InputError
+from fishguard.training.architectures import Blueprint
+from fishguard.training.network import Network
+
+_KEY = "fishguard"
+
+
+class Trained(NamedTuple):
+    network: Network
+    blueprint: Blueprint
+    size_px: int
+    seen: frozenset[int] = frozenset()  # checksums of the pictures that it was trained on
+
+
+class _Header(BaseModel):
+    blueprint: Blueprint
+    size_px: int
+    seen: frozenset[int]
+
+
+def save_weights(
+    path: Path, network: Network, blueprint: Blueprint, size_px: int, seen: frozenset[int] = frozenset()
+) -> None:
+    header = _Header(blueprint=blueprint, size_px=size_px, seen=seen)
+    write_tensors(path, network.state_dict(), header.model_dump_json())
+
+
+def load_weights(path: Path) -> Trained:
+    tensors, text = read_tensors(path)
+    try:
+        header = _Header.model_validate_json(text)
+        network = header.blueprint.build()
+        network.load_state_dict(tensors)
+    except (ValidationError, RuntimeError):
+        raise InputError(
+            f"{path}: not this version's weights; use the weights file that `train` wrote"
+        ) from None
+    return Trained(network.eval(), header.blueprint, header.size_px, header.seen)
+
+
+def write_tensors(path: Path, tensors: Mapping[str, Tensor], header: str) -> None:
+    # Copies, because safetensors refuses the shared memory of a block that is used twice.
+    copies = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
+    write_whole(path, safetensors.torch.save(copies, {_KEY: header}))
+
+
+def read_tensors(path: Path) -> tuple[dict[str, Tensor], str]:
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            return {name: file.get_tensor(name) for name in file.keys()}, (file.metadata() or {}).get(
+                _KEY, ""
+            )  # noqa: SIM118
+    except OSError:
+        raise InputError(f"{path}: cannot be read; check the path") from None
+    except safetensors.SafetensorError:
+        raise InputError(
+            f"{path}: not a whole safetensors file; use the weights file that `train` wrote "
+            "(a .pt file can run code, and is never loaded)"
+        ) from None
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """A power cut leaves the old file or the new one, never half of either."""
+    partial = path.with_name(f"{path.name}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot be written: {error.strerror}; free the disk or choose another place"
+        ) from None

@@ -1,0 +1,36 @@
+"""Arithmetic on boxes, each a row of x1, y1, x2, y2."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+
+SAME_FISH_IOU = 0.55
+MAX_CANDIDATES = 3000
+
+
+def areas(boxes: Floats) -> Floats:
+    return (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
+
+
+def corner_and_size(boxes: Floats) -> NDArray[np.float64]:
+    """As x, y, width and height."""
+    converted = boxes.astype(np.float64)
+    converted[:, 2:] -= converted[:, :2]
+    return converted
+
+
+def box_iou(first: Floats, second: Floats) -> Floats:
+    """Intersection over union of every box of `first` (rows) with every box of `second`."""
+    widths = np.minimum(first[:, 2, None], second[:, 2]) - np.maximum(first[:, 0, None], second[:, 0])
+    heights = np.minimum(first[:, 3, None], second[:, 3]) - np.maximum(first[:, 1, None], second[:, 1])
+    shared = np.maximum(widths, 0) * np.maximum(heights, 0)
+    overlaps: Floats = shared / np.maximum(areas(first)[:, None] + areas(second) - shared, 1e-9)
+    return overlaps
+
+
+def suppress(boxes: Floats, scores: Floats) -> NDArray[np.intp]:
+    """The places of the boxes that no surer box overlaps, surest first. Class plays no part: a fish has one."""
+    kept = cv2.dnn.NMSBoxes(corner_and_size(boxes), scores, 0, SAME_FISH_IOU, top_k=MAX_CANDIDATES)  # type: ignore[arg-type]
+    return np.asarray(kept, np.intp)

@@ -1,0 +1,117 @@
+"""Detectors in ONNX files: those that `fishguard export` writes, and those that Ultralytics does."""
+
+import ast
+import threading
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from fishguard.errors import InputError
+from fishguard.vision.detector import Found, Picture
+from fishguard.vision.labels import to_label
+from fishguard.vision.letterbox import Letterbox, candidates
+from fishguard.vision.runtime import Graph
+
+CARD_KEY = "fishguard"
+MAX_SIZE_PX = 4096
+
+
+class Card(BaseModel):
+    """What a model file says of itself."""
+
+    classes: tuple[str, ...] = Field(min_length=1)
+    size_px: int = Field(ge=1, le=MAX_SIZE_PX)
+    stride: int = Field(ge=1, le=256)
+    seen: frozenset[int] = frozenset()  # checksums of the pictures that it was trained on
+
+
+class OnnxDetector:
+    def __init__(self, graph: Graph, card: Card) -> None:
+        self.card = card
+        self.labels = tuple(map(to_label, card.classes))
+        self.size_px = card.size_px
+        self._graph = graph
+        _, height, width, _ = graph.input_shape
+        self._fixed_shape = (height, width) if height and width else None
+
+    def detect(self, picture: Picture, min_score: float) -> Found:
+        if self._fixed_shape:
+            letterbox = Letterbox.fixed(picture, self._fixed_shape)
+        else:
+            letterbox = Letterbox.tight(picture, self.size_px, self.card.stride)
+        return letterbox.restore(self._candidates(letterbox.canvas[None], min_score))
+
+    def _candidates(self, batch: Picture, min_score: float) -> Found:
+        return candidates(self._graph.run(batch), min_score)
+
+
+class UltralyticsDetector(OnnxDetector):
+    """The first output has a column for each place: centre, size, and a score for each class (YOLOv8, 11).
+    Or it has a row for each fish: corners, score and class (YOLO26, or an export with NMS inside)."""
+
+    def __init__(self, graph: Graph) -> None:
+        metadata = graph.metadata
+        if (task := metadata["task"]) not in ("detect", "segment", "pose"):
+            raise ValueError(f"its task is {task}, which gives no upright boxes; export a detect model")
+        if (batch := graph.input_shape[0]) not in (1, None):
+            raise ValueError(f"it takes {batch} pictures at once; export it again with batch=1")
+        names = ast.literal_eval(metadata["names"])
+        arguments = ast.literal_eval(metadata.get("args", "{}"))
+        self._row_per_fish = metadata.get("end2end") == "True" or arguments.get("nms")
+        card = Card(
+            classes=tuple(str(names[index]) for index in range(len(names))),
+            size_px=max(ast.literal_eval(metadata["imgsz"])),
+            stride=int(metadata["stride"]),
+        )
+        graph.take_bytes()
+        super().__init__(graph, card)
+
+    def _candidates(self, batch: Picture, min_score: float) -> Found:
+        (output,) = next(iter(self._graph.run(batch).values()))
+        if self._row_per_fish:
+            rows = output[output[:, 4] >= min_score]
+            return Found(rows[:, :4], rows[:, 4], rows[:, 5].astype(np.int64), rows[:, :0])
+        if not 4 + len(self.labels) <= len(output) < output.shape[1]:
+            raise ValueError(f"its output of shape {output.shape} is in no YOLO layout; export a YOLO model")
+        columns = output.T[None]
+        found = candidates(
+            {"boxes": columns[..., :4], "scores": columns[..., 4 : 4 + len(self.labels)]}, min_score
+        )
+        centres, halves = found.boxes[:, :2], found.boxes[:, 2:] / 2
+        return found._replace(boxes=np.hstack([centres - halves, centres + halves]))
+
+
+_open: WeakValueDictionary[tuple[int, ...], OnnxDetector] = WeakValueDictionary()
+_opening = threading.Lock()
+
+
+def open_onnx(path: Path) -> OnnxDetector:
+    """A file that is already open, and has not changed since, is shared."""
+    try:
+        stat = path.stat()
+    except OSError as error:
+        raise InputError(f'{path}: {error.strerror}; a model is "edge", "teacher" or an ONNX file') from None
+    version = (stat.st_dev, stat.st_ino, stat.st_mtime_ns, stat.st_size)
+    with _opening:
+        detector = _open[version] = _open.get(version) or _read(path)
+    return detector
+
+
+def _read(path: Path) -> OnnxDetector:
+    graph = Graph(path)
+    try:
+        if card := graph.metadata.get(CARD_KEY):
+            detector = OnnxDetector(graph, Card.model_validate_json(card))
+        elif {"names", "task", "imgsz", "stride"} <= graph.metadata.keys():
+            detector = UltralyticsDetector(graph)
+        else:
+            raise ValueError(
+                "it names no classes; make it with `fishguard export` or `yolo export format=onnx`"
+            )
+        # A model that cannot run must fail at start-up, not on the first frame of the night.
+        detector.detect(np.zeros((9, 16, 3), np.uint8), 1)
+    except (ValueError, SyntaxError, LookupError, TypeError, RuntimeError) as error:
+        raise InputError(f"{path}: not a detector that fishguard can run: {error}") from None
+    return detector

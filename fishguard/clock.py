@@ -2,6 +2,7 @@
 
 import time
 from datetime import datetime, tzinfo
+from math import inf
 from typing import NamedTuple
 
 
@@ -28,3 +29,19 @@ def now() -> Instant:
 
 def iso(wall_s: float, zone: tzinfo) -> str:
     return datetime.fromtimestamp(wall_s, zone).isoformat(timespec="seconds")
+
+
+class Moment:
+    """The instant of one judgement. It notes the first deadline still ahead: when to judge again."""
+
+    __slots__ = ("due_s", "steady_s", "wall_s")
+
+    def __init__(self, now: Instant) -> None:
+        self.steady_s, self.wall_s = now
+        self.due_s = inf
+
+    def reached(self, deadline_s: float) -> bool:
+        if self.steady_s >= deadline_s:
+            return True
+        self.due_s = min(self.due_s, deadline_s)
+        return False

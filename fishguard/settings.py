@@ -113,15 +113,16 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: not valid TOML: {error}; check the quotes and brackets there") from None
 
 
-def validate(model: type[SectionT], table: dict[str, Any], path: Path) -> SectionT:
-    """Check a table that came from the file at `path`."""
+def validate(model: type[SectionT], table: dict[str, Any], path: Path, key: str = "") -> SectionT:
+    """Check a table that stands under `key` in the file at `path`."""
     try:
         return model.model_validate(table, context={"folder": path.absolute().parent})
     except ValidationError as error:
-        raise InputError("\n".join(f"{path}: {_explain(fault)}" for fault in error.errors())) from None
+        # Only the first: the others often follow from it.
+        raise InputError(f"{path}: {_explain(error.errors()[0], key)}") from None
 
 
-def _explain(fault: ErrorDetails) -> str:
-    place = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
+def _explain(fault: ErrorDetails, key: str) -> str:
+    place = key + "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
     reason = "missing; add this key" if fault["type"] == "missing" else fault["msg"]
     return ": ".join(filter(None, [place.lstrip("."), reason.removeprefix("Value error, ")]))

@@ -28,6 +28,7 @@ class Assessment:
     behaviour: str | None = None
     device: str | None = None  # set for equipment trouble only
     confidence: float = 1.0
+    severity: float = 0  # how far past the critical limit; a rise of 1 means that things have worsened
     evidence: dict[str, Any] = field(default_factory=dict)
 
 

@@ -1,0 +1,132 @@
+"""An alarm in a farmer's words: the tank, what is seen, and the likely cause."""
+
+from typing import Any
+
+from fishguard.alarms.event import AlarmEvent
+from fishguard.fusion.assessment import UNEXPLAINED, Assessment, Level
+from fishguard.language import Voice, later
+
+LEVELS = {Level.WATCH: later("Watch"), Level.WARNING: later("WARNING"), Level.CRITICAL: later("CRITICAL")}
+CAUSES = {
+    "low_oxygen": later("low oxygen"),
+    "high_temperature": later("water too warm"),
+    "low_temperature": later("water too cold"),
+    "low_ph": later("pH too low"),
+    "high_ph": later("pH too high"),
+    "high_ammonia": later("high ammonia"),
+    UNEXPLAINED: later("fish in distress, cause unknown"),
+    "probe_silent": later("probe silent"),
+    "probe_suspect": later("probe in doubt"),
+    "camera_blind": later("camera cannot see"),
+    "power_failure": later("power failure"),
+    "broker_down": later("no probe can be heard"),
+    "disk_low": later("disk nearly full"),
+    "storage_fault": later("history is not being saved"),
+    "history_lost": later("history was damaged"),
+    "channel_fault": later("a way of sending alarms has failed"),
+}
+BEHAVIOURS = {
+    "head_up": later("gasping, head up"),
+    "head_down": later("hanging head down"),
+    "rollover": later("rolling over"),
+    "convulsion": later("convulsing"),
+    "bottom_lying": later("lying on the bottom"),
+    "dead": later("looking dead"),
+}
+QUANTITIES = {
+    "dissolved_oxygen": later("oxygen"),
+    "temperature": later("temperature"),
+    "ph": later("pH"),
+    "oxygen_saturation": later("oxygen saturation"),
+    "salinity": later("salinity"),
+    "ammonia": later("ammonia"),
+}
+BLINDNESS = {
+    "no_frames": later("Camera {camera} sends no picture."),
+    "frozen": later("Camera {camera} shows a frozen picture."),
+    "dark": later("Camera {camera} shows only darkness."),
+    "covered": later("Camera {camera} seems to be covered."),
+    "no_fish": later("Camera {camera} finds no fish."),
+}
+
+
+def headline(trouble: Assessment, voice: Voice) -> str:
+    """The cause in a few words."""
+    return voice.say(CAUSES.get(trouble.cause, trouble.cause))
+
+
+def seen(trouble: Assessment, voice: Voice) -> str:
+    """What the probes and cameras show, without the place or the level."""
+    evidence = trouble.evidence
+    if trouble.cause == "camera_blind":
+        text = BLINDNESS.get(evidence["reason"], later("Camera {camera} cannot be used."))
+        return voice.say(text, camera=trouble.device)
+    if "quantities" in evidence:
+        return _probe(trouble, voice)
+    parts = [
+        _fish(trouble.behaviour, evidence, voice) if trouble.behaviour else "",
+        _water(evidence, voice) if "value" in evidence else "",
+        _unexplained(evidence, voice) if trouble.cause == UNEXPLAINED else "",
+        f"{evidence['detail']}." if "detail" in evidence else "",
+    ]
+    return " ".join(filter(None, parts))
+
+
+def describe(event: AlarmEvent, place: str, voice: Voice) -> str:
+    trouble, cause = event.trouble, headline(event.trouble, voice)
+    if "ended_by" in trouble.evidence:
+        return voice.say(
+            "{place} is no longer watched, so its alarm ended: {cause}.", place=place, cause=cause
+        )
+    if event.event == "cleared":
+        now = _water(trouble.evidence, voice) if "value" in trouble.evidence else ""
+        return f"{voice.say('{place}: all clear, was {cause}.', place=place, cause=cause)} {now}".strip()
+    level = voice.say(LEVELS[trouble.level])
+    if trouble.behaviour and trouble.cause != UNEXPLAINED:
+        text = later("{level} {place}: {seen} Likely cause: {cause}.")
+    else:
+        text = later("{level} {place}: {cause}. {seen}")
+    return voice.say(text, level=level, place=place, cause=cause, seen=seen(trouble, voice)).strip()
+
+
+def _fish(behaviour: str, evidence: dict[str, Any], voice: Voice) -> str:
+    count = max(1, round(evidence["weighted_count"]))
+    doing = voice.say(BEHAVIOURS.get(behaviour, behaviour.replace("_", " ")))
+    fish = max(count, round(evidence["fish"]))
+    return voice.say("{count} of {fish} fish {doing}.", count=count, fish=fish, doing=doing)
+
+
+def _water(evidence: dict[str, Any], voice: Voice) -> str:
+    value, limit = evidence["value"], evidence["limit"]
+    match evidence["quantity"]:
+        case "temperature":
+            value, limit = voice.temperature(value), voice.temperature(limit)
+            return voice.say("Water {value} (limit {limit}).", value=value, limit=limit)
+        case "ph":
+            text = later("pH {value} (limit {limit}).")
+        case "ammonia":
+            text = later("Toxic ammonia {value} mg/L (limit {limit}).")
+        case _:
+            text = later("Oxygen {value} mg/L (limit {limit}).")
+    return voice.say(text, value=f"{value:.3g}", limit=f"{limit:.3g}")
+
+
+def _names(quantities: list[str], voice: Voice) -> str:
+    return ", ".join(voice.say(QUANTITIES[quantity]) for quantity in quantities)
+
+
+def _unexplained(evidence: dict[str, Any], voice: Voice) -> str:
+    if evidence["unknown"]:
+        return voice.say("No reading of {quantities}.", quantities=_names(evidence["unknown"], voice))
+    return voice.say("The water readings do not explain it.")
+
+
+def _probe(trouble: Assessment, voice: Voice) -> str:
+    quantities = _names(trouble.evidence["quantities"], voice)
+    if trouble.cause == "probe_suspect":
+        return voice.say(
+            "{probe} gives impossible {quantities} values.", probe=trouble.device, quantities=quantities
+        )
+    minutes = max(1, round(trouble.evidence["silent_s"] / 60))
+    text = later("No {quantities} from {probe} for {minutes} min.")
+    return voice.say(text, quantities=quantities, probe=trouble.device, minutes=minutes)

@@ -1,0 +1,144 @@
+"""Rule files, and the profile that they add up to for one species."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
+
+from fishguard.errors import InputError
+from fishguard.fusion.limits import SIDES, LevelName, Limits
+from fishguard.settings import Seconds, Section, read_toml, suggest, validate
+from fishguard.vision.observation import COUNTED_SCORE, FAINTEST_SCORE
+
+Share = Annotated[float, Field(gt=0, le=1)]
+
+
+def _known_cause(name: str) -> str:
+    if name not in SIDES:
+        raise ValueError(f'unknown cause "{name}"; {suggest(name, SIDES)}')
+    return name
+
+
+class Behaviour(Section):
+    causes: tuple[Annotated[str, AfterValidator(_known_cause)], ...]
+    share: Share
+    fish: float = Field(ge=0)
+
+
+class FishRules(Section):
+    window: Seconds
+    hold: Seconds
+    level: LevelName
+    hold_explained: Seconds
+    level_explained: LevelName
+    mass_share: Share
+    mass_hold: Seconds
+    weight_at_critical: float = Field(ge=1, le=COUNTED_SCORE / FAINTEST_SCORE)
+
+
+class EquipmentRules(Section):
+    level: LevelName
+    blind_hold: Seconds
+    no_fish_hold: Seconds
+
+
+class Confidence(Section):
+    water: Share
+    camera: Share
+    both: Share
+
+
+class Advice(Section):
+    low_oxygen: str
+    high_temperature: str
+    low_temperature: str
+    low_ph: str
+    high_ph: str
+    high_ammonia: str
+    unexplained: str
+    probe_silent: str
+    probe_suspect: str
+    camera_blind: str
+
+    def __getitem__(self, cause: str) -> str:
+        return str(getattr(self, cause))
+
+
+class Profile(Section):
+    """Every rule for one tank."""
+
+    salinity: float = Field(ge=0, le=80)
+    critical_hold: Seconds = Field(le=60)
+    limits: Limits
+    fish: FishRules
+    any_behaviour: Behaviour
+    behaviours: dict[str, Behaviour]
+    equipment: EquipmentRules
+    confidence: Confidence
+    advice: Advice
+
+    def behaviour(self, label: str) -> Behaviour:
+        return self.behaviours.get(label, self.any_behaviour)
+
+    def with_limits(self, limits: Limits) -> "Profile":
+        return self.model_copy(update={"limits": self.limits.overridden(limits)})
+
+
+def _merged(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    both = {key for key in over if isinstance(over[key], dict) and isinstance(base.get(key), dict)}
+    return base | over | {key: _merged(base[key], over[key]) for key in both}
+
+
+class RuleBook:
+    """The shipped rules, with a farm's own file laid over them key by key."""
+
+    def __init__(self, farm_file: Path | None = None) -> None:
+        shipped = [Path(str(files("fishguard.rules") / name)) for name in ("common.toml", "species.toml")]
+        self._files = [(path, read_toml(path)) for path in [*shipped, *filter(None, [farm_file])]]
+        self._profiles: dict[str, Profile] = {}
+        for path, table in self._files:
+            species = table.get("species", {})
+            if not isinstance(species, dict) or not all(isinstance(own, dict) for own in species.values()):
+                raise InputError(f"{path}: species: write each one as a table, like [species.tilapia]")
+        self.species = sorted({name for _, table in self._files for name in table.get("species", {})})
+        if farm_file:
+            for name in self._files[-1][1].get("species", {}):
+                self.profile(name)
+
+    def profile(self, species: str) -> Profile:
+        if species not in self.species:
+            raise ValueError(f'unknown species "{species}"; {suggest(species, self.species)}')
+        if species not in self._profiles:
+            self._profiles[species] = self._add_up(species)
+        return self._profiles[species]
+
+    def _add_up(self, species: str) -> Profile:
+        """Check after each layer, so that a fault is reported in the file and table that made it."""
+        rules: dict[str, Any] = {}
+        limits = Limits()
+        for path, table in self._files:
+            general = {key: value for key, value in table.items() if key != "species"}
+            for prefix, layer in (
+                ("", general),
+                (f"species.{species}", table.get("species", {}).get(species, {})),
+            ):
+                rules = _merged(rules, {"limits": {}} | layer)
+                profile = validate(Profile, _with_behaviour_defaults(rules), path, prefix)
+                del rules["limits"]
+                try:
+                    limits = limits.overridden(profile.limits)
+                except ValueError as error:
+                    raise InputError(f"{path}: {'.'.join(filter(None, [prefix, str(error)]))}") from None
+        if limits.dissolved_oxygen.critical is None:
+            raise InputError(
+                f"{self._files[-1][0]}: species.{species}: a new species needs "
+                "limits.dissolved_oxygen.critical; add it, or override one of: "
+                + ", ".join(name for name in self.species if name != species)
+            )
+        return profile.model_copy(update={"limits": limits})
+
+
+def _with_behaviour_defaults(rules: dict[str, Any]) -> dict[str, Any]:
+    labels = rules["behaviours"] if isinstance(rules["behaviours"], dict) else {}
+    return _merged({"behaviours": dict.fromkeys(labels, rules["any_behaviour"])}, rules)

@@ -1,0 +1,132 @@
+import pytest
+
+from tests.support.timeline import Timeline, school
+
+PAPERS = [
+    ("takifugu", "head_up", {"dissolved_oxygen": 5.4}, "low_oxygen"),
+    ("takifugu", "head_down", {"temperature": 14.5}, "low_temperature"),
+    ("takifugu", "rollover", {"temperature": 26.0}, "high_temperature"),
+    ("takifugu", "convulsion", {"ph": 7.55}, "low_ph"),
+    ("amberjack", "head_up", {"dissolved_oxygen": 5.7}, "low_oxygen"),
+    ("amberjack", "head_up", {"temperature": 28.6}, "high_temperature"),
+    ("amberjack", "bottom_lying", {"temperature": 19.0}, "low_temperature"),
+]
+
+
+@pytest.mark.parametrize(("species", "label", "water", "cause"), PAPERS)
+def test_mild_water_is_silent_until_the_fish_agree(species, label, water, cause):
+    tank = Timeline(species)
+    tank.run(10, school(), **water)
+    assert tank.story() == []
+
+    tank.run(5, school(**{label: 8}), **water)
+    assert tank.story() == [("raised", cause, "critical")]
+    trouble = tank.events[0].trouble
+    assert (trouble.behaviour, trouble.sources) == (label, ("water", "camera"))
+
+    tank.run(8, school())
+    assert tank.story()[-1][:2] == ("cleared", cause)
+
+
+@pytest.mark.parametrize("label", ["head_up", "head_down", "rollover", "convulsion", "dead", "fin_rot"])
+def test_distress_in_good_water_alarms_from_the_first_minute(label):
+    tank = Timeline()
+    tank.run(5, school(**{label: 6}))
+    assert tank.story() == [("raised", "unexplained", "warning")]
+
+
+def test_water_that_does_not_cause_the_behaviour_is_an_alarm_of_its_own():
+    tank = Timeline()
+    tank.run(5, school(head_down=6), dissolved_oxygen=4.5)
+    assert tank.story() == [("raised", "low_oxygen", "warning"), ("raised", "unexplained", "warning")]
+
+
+def test_level_rises_when_the_fish_join_the_water():
+    tank = Timeline()
+    tank.run(3, school(), dissolved_oxygen=4.8)
+    tank.run(3, school(head_up=6), dissolved_oxygen=4.8)
+    assert tank.story() == [("raised", "low_oxygen", "warning"), ("updated", "low_oxygen", "critical")]
+    assert tank.events[1].message == (
+        "CRITICAL Nursery 1: 6 of 20 fish gasping, head up. Oxygen 4.8 mg/L (limit 5). "
+        "Likely cause: low oxygen."
+    )
+
+
+def test_unexplained_turns_into_a_named_cause_and_back_as_one_alarm():
+    tank = Timeline()
+    tank.run(5, school(head_up=6))
+    tank.run(5, school(head_up=6), dissolved_oxygen=4.5)
+    tank.run(8, school(head_up=6))
+    tank.run(8, school())
+    assert tank.story() == [
+        ("raised", "unexplained", "warning"),
+        ("updated", "low_oxygen", "critical"),
+        ("updated", "unexplained", "warning"),
+        ("cleared", "unexplained", "warning"),
+    ]
+    assert len({event.id for event in tank.events}) == 1
+
+
+def test_faint_gasping_counts_once_oxygen_is_low():
+    tank = Timeline()
+    tank.run(10, school())
+    tank.run(5, school(head_up=6, score=0.4))
+    assert tank.story() == []
+
+    tank = Timeline()
+    tank.run(10, school())
+    tank.run(5, school(head_up=6, score=0.4), dissolved_oxygen=4.9)
+    trouble = tank.events[-1].trouble
+    assert trouble.sources == ("water", "camera")
+    assert (trouble.evidence["weight"], trouble.evidence["raw_count"]) == (1.55, 0)
+    assert trouble.evidence["weighted_count"] == 6
+
+
+@pytest.mark.parametrize("quiet_minutes", [0, 3, 60])
+def test_the_detectors_usual_noise_never_confirms_the_water(quiet_minutes):
+    tank = Timeline()
+    tank.run(quiet_minutes, school(head_up=6, score=0.4))
+    tank.run(30, school(head_up=6, score=0.4), dissolved_oxygen=4.2)
+    assert tank.story() == [("raised", "low_oxygen", "warning")]
+    assert tank.events[0].trouble.sources == ("water",)
+
+
+def test_a_short_startle_and_one_odd_fish_are_no_alarm():
+    tank = Timeline()
+    tank.run(1, school(convulsion=20))
+    tank.run(30, school(total=6, rollover=1))
+    assert tank.story() == []
+
+
+def test_a_slow_decline_does_not_become_normal():
+    tank = Timeline()
+    for gasping in range(40):
+        tank.run(60, school(total=100, head_up=gasping), every_s=60)
+    assert tank.story() == [("raised", "unexplained", "warning")]
+
+
+def test_most_of_the_fish_in_distress_for_long_is_critical_whatever_the_water():
+    tank = Timeline()
+    tank.run(12, school(rollover=15))
+    assert tank.story() == [("raised", "unexplained", "warning"), ("updated", "unexplained", "critical")]
+
+
+def test_without_probes_the_water_is_called_unknown_not_normal():
+    tank = Timeline()
+    tank.run(5, school(head_up=6), water=None)
+    assert "No reading of oxygen, temperature, pH." in tank.events[0].message
+
+
+def test_feeding_quietens_the_camera_but_not_the_water():
+    tank = Timeline(feeding_times=["02:00"])
+    tank.run(10, school(head_up=15))
+    assert tank.story() == []
+    tank.run(5, school(head_up=15), dissolved_oxygen=3.0)
+    assert [event.trouble.sources for event in tank.events] == [("water",)]
+
+
+def test_a_camera_that_goes_blind_gives_no_all_clear():
+    tank = Timeline()
+    tank.run(5, school(head_up=8), dissolved_oxygen=3.5)
+    tank.run(30, blind="dark")
+    assert tank.story()[-2:] == [("raised", "camera_blind", "warning"), ("updated", "low_oxygen", "watch")]

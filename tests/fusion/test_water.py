@@ -1,0 +1,88 @@
+import pytest
+
+from tests.support.timeline import RULES, Timeline, school
+
+
+def test_critical_alarms_on_the_second_sample():
+    tank = Timeline()
+    tank.read(dissolved_oxygen=2.0)
+    tank.wait(1)
+    assert tank.story() == []
+    tank.read(dissolved_oxygen=2.0)
+    assert tank.story() == [("raised", "low_oxygen", "critical")]
+
+
+def test_critical_alarms_after_ten_seconds_without_a_second_sample():
+    tank = Timeline()
+    tank.read(dissolved_oxygen=0.0)
+    tank.wait(10)
+    assert tank.story() == [("raised", "low_oxygen", "critical")]
+
+
+def test_one_stray_sample_is_no_alarm():
+    tank = Timeline()
+    tank.run(2)
+    tank.run(5 / 60, dissolved_oxygen=1.0)
+    tank.run(5)
+    assert tank.story() == []
+
+
+@pytest.mark.parametrize(
+    ("water", "cause"),
+    [
+        ({"temperature": 30}, "high_temperature"),
+        ({"temperature": 9}, "low_temperature"),
+        ({"ph": 6.5}, "low_ph"),
+        ({"ph": 9.3}, "high_ph"),
+        ({"ammonia": 4.0}, "high_ammonia"),
+    ],
+)
+def test_calm_fish_never_lower_critical_water(water, cause):
+    tank = Timeline()
+    tank.run(1, school(), **water)
+    assert tank.story() == [("raised", cause, "critical")]
+
+
+def test_ammonia_is_judged_by_its_toxic_part():
+    tank = Timeline("tilapia")
+    tank.run(5, temperature=25, ph=7.0, ammonia=2.0)
+    assert tank.story() == []
+    tank.run(5, temperature=25, ph=8.0, ammonia=2.0)
+    assert tank.events[0].trouble.evidence["value"] == pytest.approx(0.107, abs=0.002)
+
+
+def test_percent_saturation_becomes_oxygen():
+    tank = Timeline(salinity=30)
+    tank.run(1, water={"oxygen_saturation": 40, "temperature": 20})
+    assert tank.story() == [("raised", "low_oxygen", "critical")]
+    assert tank.events[0].trouble.evidence["value"] == 3.05
+
+
+def test_the_worse_of_two_probes_counts_and_its_death_is_no_all_clear():
+    tank = Timeline()
+    for _ in range(3):
+        tank.read("deep", dissolved_oxygen=3.0)
+        tank.run(5 / 60)
+    assert tank.story() == [("raised", "low_oxygen", "critical")]
+    tank.run(60)
+    assert "cleared" not in [event.event for event in tank.events]
+
+
+def test_an_old_reading_raises_and_clears_nothing():
+    tank = Timeline()
+    tank.read(age_s=2 * 86400, dissolved_oxygen=1.0)
+    tank.wait(60)
+    assert tank.story() == []
+    tank.run(1, dissolved_oxygen=2.0)
+    for _ in range(60):
+        tank.read(age_s=7200, dissolved_oxygen=8.0)
+        tank.wait(10)
+    assert ("cleared", "low_oxygen", "critical") not in tank.story()
+
+
+@pytest.mark.parametrize("species", RULES.species)
+def test_every_profile_says_what_its_limits_rest_on(species):
+    for _, limit in RULES.profile(species).limits:
+        assert limit.basis.startswith(("sourced", "judgement"))
+        assert limit.warning
+        assert limit.critical

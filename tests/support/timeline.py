@@ -1,0 +1,86 @@
+"""A tank whose minutes pass at once, for telling stories to the core."""
+
+from datetime import UTC, datetime
+
+from fishguard.alarms.command import Command
+from fishguard.alarms.core import Core
+from fishguard.clock import Instant
+from fishguard.daemon.replay import run_until
+from fishguard.fusion.monitor import TankMonitor
+from fishguard.fusion.profile import RuleBook
+from fishguard.fusion.settings import TankRules
+from fishguard.vision.observation import Detection, Observation
+from fishguard.water.quantities import Quantity, Reading
+
+START_S = datetime(2026, 5, 1, 2, tzinfo=UTC).timestamp()
+GOOD = {"dissolved_oxygen": 7.2, "temperature": 21.0, "ph": 8.0}
+RULES = RuleBook()
+
+
+def school(total=20, score=0.9, **abnormal):
+    """`school(head_up=6)` is 20 fish, 6 of them gasping."""
+    fish = [Detection(label, score, (0, 0, 9, 9)) for label, count in abnormal.items() for _ in range(count)]
+    return (*fish, *[Detection("normal", 0.9, (0, 0, 9, 9))] * (total - len(fish)))
+
+
+class Timeline:
+    def __init__(self, species="takifugu", rules=RULES, **tank):
+        self.tank = TankRules.model_validate({"species": species, **tank})
+        self.profile = rules.profile(species).with_limits(self.tank.limits)
+        self.time_s = START_S
+        self.events = []
+        self._boot()
+
+    def _boot(self):
+        self.monitor = TankMonitor(self.tank, self.profile, UTC)
+        self.core = Core("Farm", {"t1": ("Nursery 1", self.monitor)}, UTC, seed=len(self.events))
+
+    @property
+    def now(self):
+        return Instant.at(self.time_s)
+
+    def restart(self):
+        memory, alarms = self.monitor.memory(), self.core.open_alarms("t1")
+        self._boot()
+        self.monitor.restore(memory, self.now)
+        self.core.restore(alarms, [], self.now)
+        self.core.touch("t1")
+        self.events += self.core.tick(self.now)
+
+    def read(self, probe="p1", age_s=0, **values):
+        stamp_s = self.time_s - age_s
+        self.monitor.read(
+            [Reading(stamp_s, Quantity(key), value, probe) for key, value in values.items()], self.now
+        )
+        self.events += self.core.judge("t1", self.now)
+
+    def see(self, fish, camera="c1"):
+        self.monitor.observe(Observation(self.time_s, camera, 640, 360, fish), self.now)
+        self.events += self.core.judge("t1", self.now)
+
+    def wait(self, seconds):
+        self.time_s += seconds
+        self.events += run_until(self.core, self.time_s + 1e-6)
+
+    def run(self, minutes, fish=None, water=GOOD, blind=None, every_s=5, **changed):
+        """Probes, and a camera if `fish` or `blind` is given, report steadily."""
+        for _ in range(round(minutes * 60 / every_s)):
+            if blind:
+                self.monitor.lose_sight("c1", blind, self.now)
+            self.read(**(water or {}) | changed)
+            if fish is not None:
+                self.see(fish)
+            self.wait(every_s)
+
+    def obey(self, action, target="t1", duration_s=0):
+        self.events += self.core.obey(Command(action, target, "Night shift", duration_s), self.now).events
+        self.events += self.core.tick(self.now)
+
+    def story(self):
+        return [(event.event, event.trouble.cause, str(event.trouble.level)) for event in self.events]
+
+    def minute_of(self, event):
+        return (event.time.timestamp() - START_S) / 60
+
+    def minute_of_now(self):
+        return (self.time_s - START_S) / 60

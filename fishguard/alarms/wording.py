@@ -1,5 +1,6 @@
 """An alarm in a farmer's words: the tank, what is seen, and the likely cause."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from fishguard.alarms.event import AlarmEvent
@@ -55,6 +56,21 @@ def headline(trouble: Assessment, voice: Voice) -> str:
     return voice.say(CAUSES.get(trouble.cause, trouble.cause))
 
 
+def behaviour_name(label: str, voice: Voice) -> str:
+    return voice.say(BEHAVIOURS.get(label, label.replace("_", " ")))
+
+
+def duration(seconds: float, voice: Voice) -> str:
+    hours, minutes = divmod(round(seconds / 60), 60)
+    if seconds < 59.5:
+        return voice.say("{seconds} s", seconds=max(0, round(seconds)))
+    if hours >= 48:
+        return voice.say("{days} days", days=round(hours / 24))
+    if hours and minutes:
+        return voice.say("{hours} h {minutes} min", hours=hours, minutes=minutes)
+    return voice.say("{hours} h", hours=hours) if hours else voice.say("{minutes} min", minutes=minutes)
+
+
 def seen(trouble: Assessment, voice: Voice) -> str:
     """What the probes and cameras show, without the place or the level."""
     evidence = trouble.evidence
@@ -91,7 +107,7 @@ def describe(event: AlarmEvent, place: str, voice: Voice) -> str:
 
 def _fish(behaviour: str, evidence: dict[str, Any], voice: Voice) -> str:
     count = max(1, round(evidence["weighted_count"]))
-    doing = voice.say(BEHAVIOURS.get(behaviour, behaviour.replace("_", " ")))
+    doing = behaviour_name(behaviour, voice)
     fish = max(count, round(evidence["fish"]))
     return voice.say("{count} of {fish} fish {doing}.", count=count, fish=fish, doing=doing)
 
@@ -111,18 +127,18 @@ def _water(evidence: dict[str, Any], voice: Voice) -> str:
     return voice.say(text, value=f"{value:.3g}", limit=f"{limit:.3g}")
 
 
-def _names(quantities: list[str], voice: Voice) -> str:
-    return ", ".join(voice.say(QUANTITIES[quantity]) for quantity in quantities)
+def quantity_names(quantities: Iterable[str], voice: Voice) -> str:
+    return voice.say(", ").join(voice.say(QUANTITIES[quantity]) for quantity in quantities)
 
 
 def _unexplained(evidence: dict[str, Any], voice: Voice) -> str:
     if evidence["unknown"]:
-        return voice.say("No reading of {quantities}.", quantities=_names(evidence["unknown"], voice))
+        return voice.say("No reading of {quantities}.", quantities=quantity_names(evidence["unknown"], voice))
     return voice.say("The water readings do not explain it.")
 
 
 def _probe(trouble: Assessment, voice: Voice) -> str:
-    quantities = _names(trouble.evidence["quantities"], voice)
+    quantities = quantity_names(trouble.evidence["quantities"], voice)
     if trouble.cause == "probe_suspect":
         return voice.say(
             "{probe} gives impossible {quantities} values.", probe=trouble.device, quantities=quantities

@@ -1,0 +1,67 @@
+"""The folder of finished days' reports."""
+
+import os
+from datetime import date, datetime, timedelta
+from pathlib import Path
+
+from fishguard.config import Config
+from fishguard.device_time import EARLIEST_S
+from fishguard.reports.formats import Format, render
+from fishguard.reports.period import midnight_s
+from fishguard.reports.summarise import summarise
+from fishguard.reports.summary import Summary
+from fishguard.store.history import open_history
+from fishguard.store.samples import first_record_s
+
+CATCH_UP_DAYS = 31
+_FIRST_RUN = "reports_first_run"
+
+
+def report_path(data_dir: Path, day: date, kind: Format) -> Path:
+    return data_dir / "reports" / f"{day}.{kind}"
+
+
+def archived_days(data_dir: Path) -> list[date]:
+    """Newest first."""
+    files = (data_dir / "reports").glob("[0-9][0-9][0-9][0-9]-[0-1][0-9]-[0-3][0-9].json")
+    return sorted((date.fromisoformat(file.stem) for file in files), reverse=True)
+
+
+def write_missing_reports(config: Config, now_s: float) -> list[Summary]:
+    """Write each finished day that lacks its report, oldest first. Call it as often as you like."""
+    written = []
+    for day in _finished_days(config, now_s):
+        if not report_path(config.farm.data_dir, day, Format.JSON).exists():
+            summary = summarise(config, day, now_s)
+            for kind in Format.HTML, Format.JSON:  # the JSON comes last, and so marks the day as done
+                _write(report_path(config.farm.data_dir, day, kind), render(summary, kind, config.farm.voice))
+            written.append(summary)
+    return written
+
+
+def _finished_days(config: Config, now_s: float) -> list[date]:
+    """From the first recent day with data. A clock that leaps years ahead finds none, and so no flood."""
+    if now_s < EARLIEST_S:
+        return []
+    zone = config.farm.timezone
+    today = datetime.fromtimestamp(now_s, zone).date()
+    with open_history(config.farm.data_dir) as history:
+        window_s = midnight_s(today - timedelta(CATCH_UP_DAYS), zone)
+        data_s = first_record_s(history, [tank.id for tank in config.tanks], window_s)
+        first_run_s = history.recall(_FIRST_RUN)
+        if first_run_s is None or now_s < first_run_s:
+            history.remember(_FIRST_RUN, first_run_s := now_s)
+    # A day on which every probe was dead needs its report most of all.
+    first_s = min(data_s or now_s, max(first_run_s, midnight_s(today - timedelta(1), zone)))
+    first = datetime.fromtimestamp(first_s, zone).date()
+    return [first + timedelta(days) for days in range((today - first).days)]
+
+
+def _write(path: Path, content: bytes) -> None:
+    path.parent.mkdir(exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    with partial.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)

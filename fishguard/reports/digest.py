@@ -1,0 +1,31 @@
+"""The morning's one text message."""
+
+from fishguard.fusion.assessment import Level
+from fishguard.language import Voice
+from fishguard.reports import telling
+from fishguard.reports.phrases import Phrases
+from fishguard.reports.summary import Summary
+from fishguard.water.quantities import Quantity
+
+
+def digest(summary: Summary, voice: Voice) -> str:
+    """The verdict, the number of alarms, and the lowest oxygen on the farm."""
+    words = Phrases.of(summary, voice)
+    stories = [*summary.farm_stories, *(story for tank in summary.tanks for story in tank.stories)]
+    texted = [story for story in stories if story.level > Level.WATCH]
+    parts = [f"{summary.farm} {summary.day:%m-%d}:", telling.verdict(summary, words)]
+    if still_open := sum(story.is_open for story in texted):
+        parts.append(voice.say("Alarms: {count}, still open: {open}.", count=len(texted), open=still_open))
+    else:
+        parts.append(voice.say("Alarms: {count}.", count=len(texted)))
+    lows = [
+        (water.range.min, tank.name)
+        for tank in summary.tanks
+        for water in tank.water
+        if water.quantity is Quantity.DISSOLVED_OXYGEN and water.range
+    ]
+    if lows:
+        lowest, name = min(lows)
+        amount = words.amount(Quantity.DISSOLVED_OXYGEN, lowest)
+        parts.append(voice.say("Lowest oxygen {amount} in {tank}.", amount=amount, tank=name))
+    return " ".join(parts)

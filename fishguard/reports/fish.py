@@ -1,0 +1,78 @@
+"""What the cameras of one tank saw."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fishguard.reports.period import Curve, Mask, Period, Span
+from fishguard.store.samples import Samples
+from fishguard.vision.observation import NORMAL
+
+SMOOTHING_MINUTES = 5  # one odd fish in a minute of few detections is no peak
+
+
+class Peak(NamedTuple):
+    time_s: float
+    share: float  # of the fish in view that behaved unusually
+    label: str  # the commonest of those behaviours
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fish:
+    unusual: Curve  # the share of raw detections that are not `normal`
+    shares: dict[str, float]  # by label, over the whole period
+    week_before_unusual: float | None
+    in_view: float  # detections in an average frame
+    peak: Peak | None
+    minutes_seen: int
+    gaps: list[Span]  # a view without fish is one too
+
+    @property
+    def unusual_share(self) -> float | None:
+        return unusual_share(self.shares)
+
+
+def unusual_share(counts: Mapping[str, float]) -> float | None:
+    total = sum(counts.values())
+    return 1 - counts.get(NORMAL, 0) / total if total else None
+
+
+def summarise_fish(
+    detections: Mapping[str, Samples],
+    frames: int,
+    period: Period,
+    watched: Mask,
+    week_before_unusual: float | None,
+) -> Fish:
+    counts = {
+        label: watched * np.bincount(period.minute_of(found["time"]), found["value"], period.minutes)
+        for label, found in detections.items()
+    }
+    nothing = np.zeros(period.minutes)
+    everything = sum(counts.values(), nothing)
+    seen = everything > 0
+    odd = {label: _smooth(by_minute) for label, by_minute in counts.items() if label != NORMAL}
+    unusual = sum(odd.values(), nothing) / np.where(seen, _smooth(everything), np.nan)
+
+    peak = None
+    if (unusual > 0).any():
+        minute = int(np.nanargmax(unusual))
+        label = max(odd, key=lambda label: odd[label][minute])
+        peak = Peak(period.start_s + 60 * minute, float(unusual[minute]), label)
+    return Fish(
+        unusual=unusual,
+        shares={
+            label: float(count.sum() / everything.sum()) for label, count in counts.items() if count.any()
+        },
+        week_before_unusual=week_before_unusual,
+        in_view=sum(float(found["value"].sum()) for found in detections.values()) / max(frames, 1),
+        peak=peak,
+        minutes_seen=int(seen.sum()),
+        gaps=period.spans(watched & ~seen),
+    )
+
+
+def _smooth(counts: Curve) -> Curve:
+    return np.convolve(np.pad(counts, SMOOTHING_MINUTES // 2), np.ones(SMOOTHING_MINUTES), "valid")

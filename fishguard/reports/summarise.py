@@ -1,0 +1,117 @@
+"""From the history to a summary."""
+
+import math
+from datetime import date
+
+from fishguard.config import Config, Tank
+from fishguard.errors import InputError
+from fishguard.fusion.limits import ALARM_LEVELS
+from fishguard.fusion.monitor import VITAL
+from fishguard.reports.fish import Fish, summarise_fish, unusual_share
+from fishguard.reports.period import Mask, Period, Span
+from fishguard.reports.stories import Story
+from fishguard.reports.summary import Summary, TankSummary
+from fishguard.reports.water import LOOK_BACK_S, Bounds, Water, summarise_water
+from fishguard.settings import suggest
+from fishguard.store import samples
+from fishguard.store.history import History, open_history
+from fishguard.water.quantities import Quantity
+
+
+def summarise(config: Config, day: date, now_s: float, days: int = 1, tank: str | None = None) -> Summary:
+    """The local day, or the `days` that end with it, for the whole farm or one tank."""
+    return summarise_period(config, Period.of_days(day, days, config.farm.timezone, now_s), tank)
+
+
+def summarise_period(config: Config, period: Period, only_tank: str | None = None) -> Summary:
+    tanks = config.tanks if only_tank is None else [_find_tank(config, only_tank)]
+    with open_history(config.farm.data_dir) as history:
+        stories = [Story.of(episode, period) for episode in history.episodes(period.start_s, period.end_s)]
+        summaries = [_summarise_tank(config, history, tank, period, stories) for tank in tanks]
+        simulated = bool(history.recall("simulated"))
+    ids = {tank.id for tank in config.tanks}
+    return Summary(
+        farm=config.farm.name,
+        period=period,
+        tanks=sorted(summaries, key=_urgency, reverse=True),
+        farm_stories=[story for story in stories if story.worst.tank not in ids],
+        simulated=simulated,
+        data_dir=config.farm.data_dir,
+    )
+
+
+def bounds_of(config: Config, tank: Tank, quantity: Quantity) -> Bounds:
+    """Ammonia has none here: it is stored as total ammonia, and its limits are for the un-ionised part."""
+    if quantity not in VITAL:
+        return {}
+    return {level: config.profile(tank).limits[quantity].bounds(level) for level in ALARM_LEVELS}
+
+
+def _find_tank(config: Config, wanted: str) -> Tank:
+    by_name = {tank.name.casefold(): tank for tank in config.tanks}
+    by_id = {tank.id: tank for tank in config.tanks}
+    if tank := by_id.get(wanted) or by_name.get(wanted.casefold()):
+        return tank
+    raise InputError(f'{config.path}: no tank "{wanted}"; {suggest(wanted, by_id)}')
+
+
+def _urgency(tank: TankSummary) -> tuple[int, ...]:
+    return (
+        tank.grade,
+        any(story.is_open for story in tank.stories),
+        sum(water.minutes_critical for water in tank.water),
+        sum(water.minutes_out_of_range for water in tank.water),
+    )
+
+
+def _summarise_tank(
+    config: Config, history: History, tank: Tank, period: Period, stories: list[Story]
+) -> TankSummary:
+    pauses = [pause for pause in history.pauses(period.start_s, period.until_s - 1) if pause.tank == tank.id]
+    watched = ~period.mask(Span(pause.since_s, pause.until_s or math.inf) for pause in pauses)
+    water = (_water(config, history, tank, quantity, period, watched) for quantity in Quantity)
+    return TankSummary(
+        id=tank.id,
+        name=tank.name,
+        species=tank.species,
+        water=list(filter(None, water)),
+        fish=_fish(history, tank, period, watched),
+        stories=[story for story in stories if story.worst.tank == tank.id],
+        pauses=pauses,
+        minutes_watched=int(watched.sum()),
+    )
+
+
+def _water(
+    config: Config, history: History, tank: Tank, quantity: Quantity, period: Period, watched: Mask
+) -> Water | None:
+    """None for a quantity that the tank is not meant to measure and has not measured for a week."""
+    week_before = period.week_before
+    promised = any(quantity in sensor.quantities for sensor in config.sensors_of(tank))
+    if not (
+        promised or samples.was_measured(history, tank.id, quantity, week_before.start_s, period.until_s)
+    ):
+        return None
+    return summarise_water(
+        quantity,
+        samples.samples_by_probe(history, tank.id, quantity, period.start_s - LOOK_BACK_S, period.until_s),
+        bounds_of(config, tank, quantity),
+        period,
+        watched,
+        tank.stale_after,
+        samples.mean_reading(history, tank.id, quantity, *week_before),
+    )
+
+
+def _fish(history: History, tank: Tank, period: Period, watched: Mask) -> Fish | None:
+    span = (period.start_s, period.until_s)
+    frames = samples.frames_seen(history, tank.id, *span)
+    if not (
+        frames or tank.cameras or samples.frames_seen(history, tank.id, period.week_before.start_s, span[0])
+    ):
+        return None
+    earlier = samples.detections_by_label(history, tank.id, *period.week_before)
+    week_before = unusual_share({label: float(found["value"].sum()) for label, found in earlier.items()})
+    return summarise_fish(
+        samples.detections_by_label(history, tank.id, *span), frames, period, watched, week_before
+    )

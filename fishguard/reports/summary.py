@@ -1,0 +1,105 @@
+"""A day or a week on the farm: the one summary that every format of the report renders."""
+
+from dataclasses import dataclass
+from datetime import date
+from enum import IntEnum
+from functools import cached_property
+from pathlib import Path
+
+from fishguard.alarms.pause import Pause
+from fishguard.fusion.assessment import Level
+from fishguard.reports.fish import Fish
+from fishguard.reports.period import Period
+from fishguard.reports.stories import Story
+from fishguard.reports.water import Excursion, Water
+
+ENOUGH_SEEN = 0.9  # of the minutes in which the tank was not paused
+LONG_GAP_S = 3600  # time enough for fish to suffocate
+BRIEF_MINUTES = 5  # a shorter excursion that raised no alarm is only worth watching
+
+
+class Grade(IntEnum):
+    """Worse is greater. Not knowing is worse than a mild trouble."""
+
+    RESTING = 0  # empty or paused throughout
+    GOOD = 1
+    WATCH = 2
+    PARTLY_SEEN = 3
+    NO_DATA = 4
+    WARNING = 5
+    CRITICAL = 6
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+def grade_of_story(story: Story) -> Grade:
+    if story.verdict == "false" and not story.is_open:
+        return Grade.GOOD
+    if story.is_equipment and not story.is_open and story.level < Level.CRITICAL:
+        return Grade.WATCH  # what it hid is graded as a gap
+    return Grade[story.level.name]
+
+
+def grade_of_excursion(excursion: Excursion) -> Grade:
+    return Grade[excursion.level.name] if excursion.minutes >= BRIEF_MINUTES else Grade.WATCH
+
+
+@dataclass(frozen=True, kw_only=True)
+class TankSummary:
+    id: str
+    name: str
+    species: str
+    water: list[Water]
+    fish: Fish | None  # None for a tank without a camera
+    stories: list[Story]
+    pauses: list[Pause]
+    minutes_watched: int  # those outside pauses
+
+    @property
+    def has_data(self) -> bool:
+        return any(water.range for water in self.water) or bool(self.fish and self.fish.minutes_seen)
+
+    @property
+    def poorly_seen(self) -> list[Water]:
+        return [water for water in self.water if water.is_vital and not self._is_well_seen(water)]
+
+    def _is_well_seen(self, water: Water) -> bool:
+        has_long_gap = any(gap.end_s - gap.start_s >= LONG_GAP_S for gap in water.gaps)
+        return water.minutes_seen >= ENOUGH_SEEN * self.minutes_watched and not has_long_gap
+
+    @property
+    def fish_unseen(self) -> bool:
+        """Cameras are blind every night, so only a whole period without fish counts against a tank."""
+        return bool(self.fish and self.fish.gaps and not self.fish.minutes_seen)
+
+    @cached_property
+    def grade(self) -> Grade:
+        if not self.minutes_watched:
+            sight = Grade.RESTING
+        elif not self.has_data:
+            sight = Grade.NO_DATA
+        else:
+            sight = Grade.PARTLY_SEEN if self.poorly_seen or self.fish_unseen else Grade.GOOD
+        excursions = (past for water in self.water for past in water.excursions)
+        return max([sight, *map(grade_of_story, self.stories), *map(grade_of_excursion, excursions)])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    farm: str
+    period: Period
+    tanks: list[TankSummary]  # worst first
+    farm_stories: list[Story]  # alarms that belong to no one tank
+    simulated: bool
+    data_dir: Path
+
+    @property
+    def day(self) -> date:
+        """The day, or the last day of the week."""
+        return self.period.last_day
+
+    @property
+    def grade(self) -> Grade:
+        grades = [*(tank.grade for tank in self.tanks), *map(grade_of_story, self.farm_stories)]
+        return max(grades, default=Grade.NO_DATA)

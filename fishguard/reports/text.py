@@ -1,0 +1,60 @@
+"""The report for a terminal or an e-mail."""
+
+from collections.abc import Iterator
+
+from fishguard.language import Voice
+from fishguard.reports import telling
+from fishguard.reports.findings import reason, todo
+from fishguard.reports.phrases import Phrases
+from fishguard.reports.stories import Story
+from fishguard.reports.summary import Summary, TankSummary
+
+
+def to_text(summary: Summary, voice: Voice) -> str:
+    return "".join(f"{_printable(line)}\n" for line in _lines(summary, Phrases.of(summary, voice)))
+
+
+def _printable(line: str) -> str:
+    """Names come from configs and devices, and must not steer a terminal."""
+    return line if line.isprintable() else "".join(mark if mark.isprintable() else " " for mark in line)
+
+
+def _lines(summary: Summary, words: Phrases) -> Iterator[str]:
+    yield f"{summary.farm}: {telling.dates(summary, words)}"
+    if summary.simulated:
+        yield words.say(telling.SIMULATED)
+    yield ""
+    yield telling.verdict(summary, words)
+    yield words.join(f"{words.grade(grade)}: {count}" for grade, count in telling.tally(summary))
+    if tasks := todo(summary, words):
+        yield from ("", words.say("To do"))
+        for number, (finding, places) in enumerate(tasks, 1):
+            yield f"{number:3}. {words.join(places, most=5) or words.say('Whole farm')}: {finding.what}"
+            yield f"     {finding.action}"
+    if summary.farm_stories:
+        yield from ("", words.say("Whole farm"))
+        yield from _stories(summary.farm_stories, words)
+    for tank in summary.tanks:
+        yield ""
+        yield from _tank(tank, words)
+
+
+def _tank(tank: TankSummary, words: Phrases) -> Iterator[str]:
+    yield f"{tank.name} ({tank.id}): {words.grade(tank.grade).upper()}. {reason(tank, words)}"
+    for water in tank.water:
+        yield f"  {words.name(water.quantity)}: {telling.water_range(water, words)}"
+        for lines in telling.water_troubles(water, words), telling.water_notes(water, words):
+            if line := " ".join(lines):
+                yield f"    {line}"
+    if tank.fish:
+        yield f"  {words.say('Fish')}: {telling.fish_in_view(tank.fish, words)}"
+        yield from (f"    {line}" for line in telling.fish_notes(tank.fish, words))
+    yield from (f"  {telling.pause(pause, words)}" for pause in tank.pauses)
+    yield from _stories(tank.stories, words)
+
+
+def _stories(stories: list[Story], words: Phrases) -> Iterator[str]:
+    for story in stories:
+        alarm = words.say("Alarm {id}", id=story.worst.id)
+        yield f"  {alarm}, {words.grade(story.level).lower()}: {telling.story_title(story, words)}"
+        yield from (f"    {line}" for line in telling.story_lines(story, words))

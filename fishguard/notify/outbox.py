@@ -1,0 +1,159 @@
+"""Gets each message out: down the channels in order, following its delivery, and again after an outage."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from uuid import uuid4
+
+from fishguard.fusion.assessment import Level
+from fishguard.notify.case import Fate
+from fishguard.notify.channel import PATIENCE_S, Blame, Channel, ChannelError, Progress
+from fishguard.notify.health import Health
+from fishguard.notify.lanes import Lanes
+from fishguard.notify.reasons import Outcome, Send
+from fishguard.notify.settings import Contact
+
+CALL_CHANNEL = "call"
+SLOW_S = 3  # a channel that has been busy for this long is passed over
+MAX_RETRY_S = 30
+MAX_FOLLOW_S = 15
+
+
+@dataclass(slots=True, kw_only=True)
+class Message:
+    id: str = field(default_factory=lambda: uuid4().hex)
+    contact: str
+    text: str
+    reason: Send
+    alarms: list[str] = field(default_factory=list)
+    urgency: Level = Level.NONE
+    made_s: float
+    fate: Fate = Fate.WAITING
+    due_s: float = 0
+    passes: int = 0  # down all of the channels
+    tried: list[str] = field(default_factory=list)  # in this pass
+    refused: list[str] = field(default_factory=list)  # for good
+    channel: str = ""  # the one that has it
+    reference: str = ""
+    accepted_s: float = 0
+
+
+class Outbox:
+    def __init__(
+        self,
+        channels: Sequence[Channel],
+        contacts: Mapping[str, Contact],
+        lanes: Lanes,
+        now_s: Callable[[], float],
+        report: Callable[[Message, Outcome, str, str], None],  # with the channel and what went wrong
+    ) -> None:
+        self.messages: dict[str, Message] = {}
+        self.health = {channel.name: Health() for channel in channels}
+        self._channels = {channel.name: channel for channel in channels}
+        self._contacts = contacts
+        self._lanes = lanes
+        self._now_s = now_s
+        self._report = report
+        self._in_hand: set[str] = set()
+
+    def restore(self, message: Message) -> None:
+        """Contacts and channels may have changed since it was saved."""
+        if message.channel not in self._channels:
+            message.fate = Fate.WAITING
+        message.due_s, message.tried, message.refused = 0, [], []
+        if message.contact in self._contacts and self._ways(message):
+            self.messages[message.id] = message
+
+    def withdraw(self, is_stale: Callable[[Message], bool]) -> None:
+        for message in list(self.messages.values()):
+            if message.fate is Fate.WAITING and message.id not in self._in_hand and is_stale(message):
+                self._end(message, Fate.FAILED, Outcome.WITHDRAWN)
+
+    def work(self) -> None:
+        """Hand each message that is due to its channel, the most urgent first."""
+        now_s = self._now_s()
+        for message in sorted(self.messages.values(), key=lambda each: (-each.urgency, each.made_s)):
+            if message.id in self._in_hand or message.due_s > now_s:
+                continue
+            if message.fate is Fate.SENT:
+                self._follow(message, now_s)
+            else:
+                self._send(message, now_s)
+
+    def _ways(self, message: Message) -> list[Channel]:
+        return [
+            channel
+            for name, channel in self._channels.items()
+            if (name == CALL_CHANNEL) == message.reason.is_call
+            and name not in message.refused
+            and channel.reaches(self._contacts[message.contact])
+        ]
+
+    def _send(self, message: Message, now_s: float) -> None:
+        def is_doubted(channel: Channel) -> bool:
+            busy_s = now_s - self._lanes.busy_since_s.get(channel.name, now_s)
+            return busy_s > SLOW_S or self.health[channel.name].is_doubted(now_s)
+
+        channel = min((way for way in self._ways(message) if way.name not in message.tried), key=is_doubted)
+        if channel.name not in self._lanes.busy_since_s:
+            message.channel = channel.name
+            self._in_hand.add(message.id)
+            send = partial(channel.send, self._contacts[message.contact], message.text)
+            self._lanes.run(channel.name, now_s, send, partial(self._sent, message))
+
+    def _sent(self, message: Message, result: str | ChannelError | None) -> None:
+        self._in_hand.remove(message.id)
+        if isinstance(result, ChannelError):
+            self._failed(message, result)
+        elif result:
+            message.fate, message.reference, message.accepted_s = Fate.SENT, result, self._now_s()
+            message.due_s = message.accepted_s + 1
+            self._report(message, Outcome.ACCEPTED, message.channel, "")
+        else:
+            self._arrived(message, Outcome.ACCEPTED)
+
+    def _follow(self, message: Message, now_s: float) -> None:
+        if (lane := f"{message.channel} status") not in self._lanes.busy_since_s:
+            self._in_hand.add(message.id)
+            follow = partial(self._channels[message.channel].follow, message.reference)
+            self._lanes.run(lane, now_s, follow, partial(self._followed, message))
+
+    def _followed(self, message: Message, result: Progress | ChannelError) -> None:
+        self._in_hand.remove(message.id)
+        waited_s = self._now_s() - message.accepted_s
+        if isinstance(result, ChannelError):
+            self._failed(message, result)
+        elif result is Progress.DELIVERED:
+            self._arrived(message, Outcome.DELIVERED)
+        elif waited_s < PATIENCE_S:
+            message.due_s = self._now_s() + min(waited_s, MAX_FOLLOW_S)
+        elif result is Progress.SENT:
+            self._arrived(message, Outcome.UNCONFIRMED)
+        else:
+            self._failed(message, ChannelError(Blame.RECIPIENT, f"still queued after {PATIENCE_S} s"))
+
+    def _arrived(self, message: Message, outcome: Outcome) -> None:
+        self.health[message.channel].worked("send")
+        self._end(message, Fate.SENT, outcome)
+
+    def _failed(self, message: Message, error: ChannelError) -> None:
+        now_s = self._now_s()
+        self.health[message.channel].failed("send", error, now_s)
+        # The policy decides when a phone rings again.
+        will_retry = error.is_worth_retrying and not message.reason.is_call
+        (message.tried if will_retry else message.refused).append(message.channel)
+        if not (ways := self._ways(message)):
+            self._end(message, Fate.FAILED, Outcome.FAILED, str(error))
+            return
+        is_news = not (will_retry and message.passes) or message.fate is Fate.SENT
+        message.fate, message.due_s = Fate.WAITING, now_s
+        if is_news:
+            self._report(message, Outcome.FAILED, message.channel, str(error))
+        if all(way.name in message.tried for way in ways):
+            message.passes, message.tried = message.passes + 1, []
+            message.due_s += min(2 ** min(message.passes - 1, 10), MAX_RETRY_S)
+
+    def _end(self, message: Message, fate: Fate, outcome: Outcome, problem: str = "") -> None:
+        del self.messages[message.id]
+        message.fate = fate
+        self._report(message, outcome, message.channel, problem)

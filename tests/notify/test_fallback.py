@@ -1,0 +1,86 @@
+from fishguard.fusion.assessment import Level
+from fishguard.notify.channel import Blame, ChannelError, Progress
+from fishguard.notify.reasons import Outcome
+from tests.support.texting import MANAGER, NIGHT_SHIFT, Shift, alarm, cleared, equipment_alarm
+
+NO_INTERNET = ChannelError(Blame.PASSING, "no internet")
+ALL = ("twilio", "call", "modem")
+
+
+def fault(shift, channel="twilio"):
+    return shift.desk.outbox.health[channel].fault(shift.now().steady_s)
+
+
+def test_without_the_internet_the_modem_sends_at_once():
+    shift = Shift(channels=ALL)
+    shift.texts.error = shift.calls.error = NO_INTERNET
+    shift.submit(alarm())
+    shift.wait(1)
+    shift.texts.error = None
+    shift.wait(1)
+    assert (shift.modem.log, shift.texts.log) == ([(0, "Night shift")], [])
+
+
+def test_a_text_that_stays_queued_goes_another_way_and_one_that_stays_sent_does_not():
+    for progress, by_modem in [(Progress.QUEUED, [(3, "Night shift")]), (Progress.SENT, [])]:
+        shift = Shift(channels=ALL)
+        shift.texts.progress["Night shift"] = progress
+        shift.submit(alarm(level=Level.WARNING))
+        shift.wait(10)
+        assert shift.modem.log == by_modem
+    assert shift.reasons(NIGHT_SHIFT)[-1] == Outcome.UNCONFIRMED
+
+
+def test_after_an_outage_comes_the_news_with_its_own_time_and_none_of_the_nagging():
+    shift = Shift()
+    shift.texts.error = shift.calls.error = NO_INTERNET
+    shift.submit(alarm(), blip := equipment_alarm("CH4N", None, "channel_fault"))
+    shift.wait(60, step_s=15)
+    shift.submit(cleared(alarm()), cleared(blip))
+    shift.wait(30, step_s=15)
+    shift.texts.error = shift.calls.error = None
+    shift.wait(10)
+    assert [text[:25] for text in shift.texts.to(NIGHT_SHIFT)] == [
+        "CRITICAL Nursery 1 02:14:",
+        "ALL CLEAR Nursery 1 03:14",
+    ]
+    assert (shift.texts.to(MANAGER), shift.calls.log) == ([], [])
+
+
+def test_a_call_does_not_replace_the_text_since_voicemail_answers_too():
+    shift = Shift()
+    shift.texts.error = NO_INTERNET
+    shift.submit(alarm())
+    shift.texts.error = None
+    shift.wait(1)
+    assert shift.calls.log == shift.texts.log == [(0, "Night shift")]
+
+
+def test_a_critical_text_overtakes_those_that_wait():
+    shift = Shift([NIGHT_SHIFT])
+    shift.desk.announce(lambda voice: "The digest")
+    shift.submit(alarm("W4RN", "t2", Level.WARNING), alarm())
+    assert [text[:4] for text in shift.texts.to(NIGHT_SHIFT)] == ["CRIT", "WARN", "The "]
+
+
+def test_a_short_outage_is_no_fault_and_a_long_one_is_until_it_ends():
+    shift = Shift()
+    shift.texts.error = NO_INTERNET
+    shift.wait(4)
+    assert fault(shift) is None
+    shift.wait(2)
+    assert fault(shift) == "no internet"
+    shift.texts.error = None
+    shift.wait(1)
+    assert fault(shift) is None
+
+
+def test_an_unregistered_sender_is_a_fault_until_a_text_arrives():
+    shift = Shift([NIGHT_SHIFT])
+    shift.texts.progress["Night shift"] = ChannelError(Blame.BROKEN, "not registered")
+    shift.submit(alarm(level=Level.WARNING))
+    shift.wait(30)
+    assert fault(shift) == "not registered"
+    shift.texts.progress.clear()
+    shift.wait(31)
+    assert fault(shift) is None

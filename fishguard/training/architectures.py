@@ -5,9 +5,14 @@ from collections.abc import Callable, Mapping
 from pkgutil import resolve_name
 from typing import NamedTuple
 
+import torch
+from pydantic import TypeAdapter, ValidationError
+from torch.utils.flop_counter import FlopCounterMode
+
 from fishguard.errors import InputError
 from fishguard.settings import suggest
 from fishguard.training.network import Network
+from fishguard.vision.letterbox import round_up
 
 Option = bool | int | float | str
 
@@ -30,16 +35,44 @@ class Blueprint(NamedTuple):
     options: Mapping[str, Option] = {}
 
     def build(self) -> Network:
-        known = default_options(self.architecture)
-        for name in self.options.keys() - known:
-            mend = suggest(name, known) if known else "it takes none"
-            raise InputError(f'{self.architecture} has no option "{name}"; {mend}')
+        for name in self.options:
+            _default(self.architecture, name)
         return _builder(self.architecture)(len(self.classes), **self.options)
 
 
 def default_options(architecture: str) -> dict[str, Option]:
     parameters = inspect.signature(_builder(architecture)).parameters.values()
     return {each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY}
+
+
+def parse_options(architecture: str, texts: Mapping[str, str]) -> dict[str, Option]:
+    options = {}
+    for name, text in texts.items():
+        default = _default(architecture, name)
+        try:
+            options[name] = TypeAdapter(type(default)).validate_strings(text)
+        except ValidationError:
+            example = f"{name}={str(default).lower()}"
+            raise InputError(f'{architecture}: {name} cannot be "{text}"; write it like {example}') from None
+    return options
+
+
+def measure(blueprint: Blueprint) -> tuple[int, float]:
+    """The parameters, and the GFLOPs (2 x multiply-adds) at 640x640, of the folded network."""
+    with torch.device("meta"):  # shapes alone: no memory, and no arithmetic
+        network = blueprint.build().folded()
+        side_px = round_up(640, network.stride)
+        with FlopCounterMode(display=False) as counter:
+            network(torch.empty(1, 3, side_px, side_px))
+    return sum(each.numel() for each in network.parameters()), counter.get_total_flops() / 1e9
+
+
+def _default(architecture: str, option: str) -> Option:
+    known = default_options(architecture)
+    if option not in known:
+        mend = suggest(option, known) if known else "it takes none"
+        raise InputError(f'{architecture} has no option "{option}"; {mend}')
+    return known[option]
 
 
 def _builder(architecture: str) -> Callable[..., Network]:

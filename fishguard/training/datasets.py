@@ -37,11 +37,15 @@ class Dataset(NamedTuple):
     test: list[Labelled]
     unsplit: list[Labelled]
 
+    @property
+    def pictures(self) -> list[Labelled]:
+        return self.train + self.val + self.test + self.unsplit
+
 
 def read_dataset(
     paths: Iterable[Path], rename: Mapping[str, str | None] | None = None, *, skip_faulty: bool = False
 ) -> Dataset:
-    """The pictures of all `paths`, split as they came. `rename` merges classes, or drops them ("ignore" or None)."""
+    """The pictures of all `paths`, split as they came. `rename` merges classes, or drops them."""
     table = {old: new or IGNORE for old, new in (rename or {}).items()}
     listings = [_list(path) for path in paths]
     entries = {entry.picture: entry for listing in listings for entry in listing.entries}.values()
@@ -57,9 +61,10 @@ def read_dataset(
             splits[entry.split].append(_check(entry, places))
     if checked.faults:
         _report(checked.faults, skip_faulty)
-    if not any(len(each.boxes) for split in splits.values() for each in split):
+    dataset = Dataset(classes, *splits.values())
+    if not any(len(each.boxes) for each in dataset.pictures):
         raise InputError("no picture has a box; check the label files, and which classes are ignored")
-    return Dataset(classes, *splits.values())
+    return dataset
 
 
 def for_training(dataset: Dataset) -> Dataset:
@@ -81,8 +86,8 @@ def _list(path: Path) -> Listing:
     listing = _read_any_format(Path(os.path.abspath(path)))  # noqa: PTH100 (links must stay as they are named)
     if not (listing and (listing.entries or listing.faults)):
         raise InputError(
-            f"{path}: no labelled pictures; give a folder of pictures with their VOC XML files or YOLO text files "
-            "(and classes.txt), a data.yaml, or a COCO JSON file"
+            f"{path}: no labelled pictures; give a folder of pictures with their VOC XML files or "
+            "YOLO text files (and classes.txt), a data.yaml, or a COCO JSON file"
         )
     return listing
 
@@ -126,8 +131,8 @@ def _check(entry: Entry, places: Mapping[str, int]) -> Labelled:
     width, height = _upright_size(content, entry.picture)
     if entry.size and all(entry.size) and entry.size != (width, height):
         raise InputError(
-            f"{entry.label_file}: made for a picture of {entry.size[0]:g}x{entry.size[1]:g}, but {entry.picture.name} "
-            f"is {width}x{height}; use the picture as it was labelled, neither scaled nor turned"
+            f"{entry.label_file}: made for a picture of {entry.size[0]:g}x{entry.size[1]:g}, but "
+            f"{entry.picture.name} is {width}x{height}; use it as it was labelled, neither scaled nor turned"
         )
     # A box that was saved twice is still one fish.
     boxes = dict.fromkeys((box.name, _in_pixels(box, entry, width, height)) for box in entry.boxes)

@@ -1,5 +1,6 @@
 """A trained network as an ONNX file that a camera can run without torch."""
 
+import math
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,6 +11,7 @@ import numpy as np
 import onnx
 import torch
 
+from fishguard.training.datasets import Dataset
 from fishguard.training.inference import Deployed
 from fishguard.training.weights import Trained, write_whole
 from fishguard.vision.detector import Picture
@@ -19,6 +21,7 @@ from fishguard.vision.onnx_detector import CARD_KEY, Card
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import
 from onnxruntime import quantization
 
+_CALIBRATION_PICTURES = 100
 _INPUT = "pictures"
 
 
@@ -34,6 +37,13 @@ def export(trained: Trained, path: Path, calibration: Sequence[Picture] = ()) ->
         model = onnx.load(draft)
     onnx.helper.set_model_props(model, {CARD_KEY: card.model_dump_json()})
     write_whole(path, model.SerializeToString())
+
+
+def calibration_pictures(dataset: Dataset, trained: Trained) -> list[Picture]:
+    """Spread over the training pictures, so that those held out stay unseen."""
+    pictures = [each for each in dataset.pictures if each.checksum in trained.seen] or dataset.pictures
+    every = math.ceil(len(pictures) / _CALIBRATION_PICTURES)
+    return [each.load(trained.size_px).picture for each in pictures[::every]]
 
 
 @torch.no_grad()

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from fishguard.errors import InputError
 from fishguard.training.batches import to_input
 from fishguard.training.network import Network
 from fishguard.training.weights import Trained
@@ -37,3 +38,10 @@ class TorchDetector:
         return letterbox.restore(
             candidates({name: each.cpu().numpy() for name, each in outputs.items()}, min_score)
         )
+
+
+def choose_device(name: str) -> torch.device:
+    """`name` is "cpu", "cuda", or "auto" for a GPU if there is one."""
+    if name == "cuda" and not torch.cuda.is_available():
+        raise InputError("torch finds no CUDA GPU; install its CUDA build, or use --device cpu")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")

@@ -39,7 +39,7 @@ def mixes_frames(train: Iterable[Labelled], held_out: Iterable[Labelled]) -> boo
 
 
 def split_by_video(pictures: Sequence[Labelled]) -> Split:
-    """About a fifth is held out, with every class if it can be. No class is left without training pictures."""
+    """About a fifth is held out, with every class if it can be. Every class stays in training too."""
     videos = defaultdict(list)
     for each in sorted(pictures, key=lambda each: video_and_frame(each.path)):
         videos[video_and_frame(each.path)[0]].append(each)
@@ -65,8 +65,8 @@ def split_by_video(pictures: Sequence[Labelled]) -> Split:
     if not held:
         held = [each for video in shuffled for each in video[len(video) - int(HELD_OUT * len(video)) :]]
         log.warning(
-            "No whole video can be spared, so the last fifth of each is held out, and scores on it will flatter. "
-            "Add another video, with its frames named like video2_0001.jpg or in a folder of their own."
+            "No whole video can be spared, so the last fifth of each is held out, and its scores will "
+            "flatter. Add a video, with its frames named like video2_0001.jpg or in a folder of their own."
         )
     held_paths = {each.path for each in held}
     return [each for each in pictures if each.path not in held_paths], held

@@ -75,8 +75,8 @@ def train(
 ) -> NetworkT:
     """Train `network` and return the running average of its weights.
 
-    Goes on from `checkpoint` if that exists. Under torchrun every process calls this, and only the first saves
-    and reviews. Neither counts against the budget.
+    Goes on from `checkpoint` if that exists. Under torchrun every process calls this, and only the first
+    saves and reviews. Neither counts against the budget.
     """
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     learner = _Learner(network, schedule, checkpoint)

@@ -12,7 +12,9 @@ from torch import Tensor
 from fishguard.errors import InputError
 from fishguard.training.architectures import Blueprint
 from fishguard.training.network import Network
+from fishguard.vision.detector import shipped
 
+WEIGHTS_NAME = "weights.safetensors"
 _KEY = "fishguard"
 
 
@@ -34,6 +36,12 @@ def save_weights(
 ) -> None:
     header = _Header(blueprint=blueprint, size_px=size_px, seen=seen)
     write_tensors(path, network.state_dict(), header.model_dump_json())
+
+
+def weights_file(model: str) -> Path:
+    """`model` is "edge" for the shipped student, a run's folder, or the file itself."""
+    path = shipped("edge.safetensors") if model == "edge" else Path(model)
+    return path / WEIGHTS_NAME if path.is_dir() else path
 
 
 def load_weights(path: Path) -> Trained:
@@ -58,9 +66,8 @@ def write_tensors(path: Path, tensors: Mapping[str, Tensor], header: str) -> Non
 def read_tensors(path: Path) -> tuple[dict[str, Tensor], str]:
     try:
         with safetensors.safe_open(path, "pt") as file:
-            return {name: file.get_tensor(name) for name in file.keys()}, (file.metadata() or {}).get(
-                _KEY, ""
-            )  # noqa: SIM118
+            tensors = {name: file.get_tensor(name) for name in file.offset_keys()}
+            return tensors, (file.metadata() or {}).get(_KEY, "")
     except OSError:
         raise InputError(f"{path}: cannot be read; check the path") from None
     except safetensors.SafetensorError:

@@ -31,6 +31,6 @@ def box_iou(first: Floats, second: Floats) -> Floats:
 
 
 def suppress(boxes: Floats, scores: Floats) -> NDArray[np.intp]:
-    """The places of the boxes that no surer box overlaps, surest first. Class plays no part: a fish has one."""
+    """The places of the boxes that no surer one overlaps, surest first. A fish has only one class."""
     kept = cv2.dnn.NMSBoxes(corner_and_size(boxes), scores, 0, SAME_FISH_IOU, top_k=MAX_CANDIDATES)  # type: ignore[arg-type]
     return np.asarray(kept, np.intp)

@@ -5,15 +5,13 @@ from fractions import Fraction
 from typing import BinaryIO
 
 import av
-import numpy as np
-from numpy.typing import NDArray
 
-Frame = NDArray[np.uint8]  # height x width x BGR
+from fishguard.vision.detector import Picture
 
 _MILLISECOND = Fraction(1, 1000)
 
 
-def encode_video(file: BinaryIO, frames: Iterable[tuple[float, Frame]], fps: float) -> None:
+def encode_video(file: BinaryIO, frames: Iterable[tuple[float, Picture]], fps: float) -> None:
     """Write (seconds from the start, frame) pairs as H.264, all at the size of the first."""
     with av.open(file, "w", format="mp4") as container:
         options = {"preset": "veryfast", "tune": "zerolatency", "g": str(max(round(2 * fps), 1))}

@@ -14,7 +14,7 @@ from fishguard.errors import InputError
 
 # Importing openvino imports its model converter, which reports to Intel. Neither is needed to run a model.
 sys.modules["openvino_telemetry"] = sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
-import openvino
+import openvino  # noqa: E402
 
 MAX_MODEL_BYTES = 1_000_000_000
 _SHAPES_KEPT = 16
@@ -43,8 +43,8 @@ class Graph:
             raise InputError(f"{path}: {error.strerror}; check the path") from None
         except RuntimeError:
             raise InputError(
-                f"{path}: not a whole ONNX file; make one with `fishguard export` or `yolo export format=onnx` "
-                "(a .pt file can run code, and is never loaded)"
+                f"{path}: not a whole ONNX file; make one with `fishguard export` or "
+                "`yolo export format=onnx` (a .pt file can run code, and is never loaded)"
             ) from None
         self._lock = threading.Lock()
         self._compiled = lru_cache(_SHAPES_KEPT)(self._compile)

@@ -1,6 +1,7 @@
 """What every reader makes of a data set, and how it finds its way among the files."""
 
 import math
+import operator
 import os
 import re
 from collections import defaultdict
@@ -52,7 +53,7 @@ class Listing:
 
 
 class Folder:
-    """Every file under `root`. Paths inside label files are often another computer's, so pictures go by name."""
+    """Every file under `root`. Pictures go by name, as paths in labels are often another computer's."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -71,12 +72,12 @@ class Folder:
         return next(filter(None, map(split_named, reversed(names))), None)
 
     def find_picture(self, written: str, label_file: Path, split: str | None = None) -> Path | None:
-        """The picture that a label file means. Among namesakes, the closest to what it wrote and where it lies."""
+        """The picture that a label file means: of several namesakes, the nearest."""
         wanted = as_path(written)
 
         def likeness(picture: Path) -> tuple[int, ...]:
             return (
-                len(os.path.commonprefix([picture.parent.parts[::-1], wanted.parent.parts[::-1]])),
+                sum(map(operator.eq, reversed(picture.parent.parts), reversed(wanted.parent.parts))),
                 self.split_of(picture) == split,
                 len(set(picture.parent.parts) & set(label_file.parent.parts)),
                 picture.name == wanted.name,

@@ -1,5 +1,148 @@
 """Logger files."""
 
+import json
+import sys
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from fishguard.cli.options import DEFAULT_CONFIG, ConfigOption
+from fishguard.errors import InputError
+
+if TYPE_CHECKING:
+    from datetime import tzinfo
+
+    from fishguard.config import Farm
+    from fishguard.water.logs import Log
+
 app = typer.Typer()
+_SHOWN_ROWS = 5
+
+LogFile = Annotated[Path, typer.Argument(metavar="LOG", help="A logger's CSV, TSV or xlsx file.")]
+Timezone = Annotated[
+    str | None, typer.Option(metavar="ZONE", help="For times that name none: Asia/Shanghai, or +08:00.")
+]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(metavar="QUANTITY=HEADING", help="Which column holds a quantity, the time or the date."),
+]
+Units = Annotated[list[str] | None, typer.Option(metavar="QUANTITY=UNIT", help="Such as temperature=F.")]
+Where = Annotated[list[str] | None, typer.Option(metavar="HEADING=VALUE", help="Read only these rows.")]
+DateOrder = Annotated[str | None, typer.Option(metavar="dmy|mdy|ymd", help="What 01/02/03 means.")]
+Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="Which sheet of a workbook.")]
+Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="Of the text, such as gb18030.")]
+
+
+@app.command("import")
+def import_(
+    context: typer.Context,
+    path: LogFile,
+    tank: Annotated[str | None, typer.Option(metavar="ID", help="Whose history it is.")] = None,
+    config: ConfigOption = DEFAULT_CONFIG,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what was read.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="With --dry-run: one water message a line.")
+    ] = False,
+    timezone: Timezone = None,
+    column: Columns = None,
+    unit: Units = None,
+    where: Where = None,
+    date_order: DateOrder = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+) -> None:
+    """Load a logger's file into a tank's history. It sends no alarm, and a second time changes nothing."""
+    if as_json and not dry_run:
+        raise InputError("--json goes with --dry-run; add it, or leave --json out")
+    if dry_run:
+        # The same zone as a real import would take, if there is a farm.
+        log = _read(context, path, _farm_of(config, tank).timezone if tank else None)
+        for message in log.messages() if as_json else islice(log.messages(), _SHOWN_ROWS):
+            print(json.dumps(message) if as_json else "  ".join(f"{key} {message[key]}" for key in message))
+        return
+    if tank is None:
+        raise InputError("say whose history this is with --tank ID, or only look at it with --dry-run")
+    from fishguard.store.history import open_history
+    from fishguard.store.importing import import_log
+
+    farm = _farm_of(config, tank)
+    log = _read(context, path, farm.timezone)
+    with open_history(farm.data_dir) as history:
+        new, total = import_log(history, tank, log)
+    print(f"{tank}: imported {new:,} new readings; {total - new:,} were there already")
+
+
+@app.command()
+def replay(
+    context: typer.Context,
+    path: LogFile,
+    species: Annotated[str, typer.Option(metavar="NAME", help="Whose limits to use.")],
+    detections: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="What a camera saw: detections messages, one a line.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="One alarm event a line.")] = False,
+    rules: Annotated[Path | None, typer.Option(metavar="FILE", help="A farm's rule file to try.")] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw it all as png, svg or pdf.")] = None,
+    salinity: Annotated[
+        float | None, typer.Option(min=0, max=80, metavar="PPT", help="If not in the log.")
+    ] = None,
+    altitude: Annotated[float, typer.Option(min=-500, max=6000, metavar="M", help="Of the farm.")] = 0,
+    timezone: Timezone = None,
+    column: Columns = None,
+    unit: Units = None,
+    where: Where = None,
+    date_order: DateOrder = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+) -> None:
+    """Show the alarms that a log would have raised. Needs no config; sends and stores nothing."""
+    from fishguard.daemon.replay import replay
+    from fishguard.fusion.profile import RuleBook
+    from fishguard.fusion.settings import TankRules
+    from fishguard.reports.replay import draw, summarise
+    from fishguard.vision.messages import read_detections_file
+
+    try:
+        tank = TankRules(species=species, salinity=salinity)
+        profile = RuleBook(rules).profile(tank.species)
+    except ValueError as error:
+        raise InputError(f"--species: {error}") from None
+    log = _read(context, path, None)
+    seen = read_detections_file(detections, log.local_zone) if detections else []
+    events = []
+    for event in replay(log.readings(), seen, tank, profile, log.local_zone, altitude_m=altitude):
+        events.append(event)
+        when = f"{event.time:%Y-%m-%d %H:%M}  {event.id}  {event.event:<7}  {event.trouble.level!s:<8}"
+        print(event.to_json() if as_json else f"{when}  {event.message}")
+    print(summarise(events, log.table, profile), file=sys.stderr if as_json else sys.stdout)
+    if plot:
+        draw(events, log.table, profile, log.local_zone, plot)
+
+
+def _farm_of(config_path: Path, tank: str) -> "Farm":
+    from fishguard.config import load_config
+    from fishguard.settings import suggest
+
+    config = load_config(config_path)
+    if tank not in (known := [each.id for each in config.tanks]):
+        raise InputError(f'{config_path}: there is no tank "{tank}"; {suggest(tank, known)}')
+    return config.farm
+
+
+def _read(context: typer.Context, path: Path, farm_zone: "tzinfo | None") -> "Log":
+    """The log, by the options that both commands share. Says what was taken."""
+    from dataclasses import replace
+
+    from fishguard.water.logs import read_log
+    from fishguard.water.logs.options import parse_options
+
+    shared = ("timezone", "column", "unit", "where", "date_order", "sheet", "encoding")
+    try:
+        options = parse_options(*(context.params[name] for name in shared))
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    log = read_log(path, replace(options, zone=options.zone or farm_zone))
+    print(f"{path}:", *log.notes, sep="\n  ", file=sys.stderr)
+    return log

@@ -26,7 +26,7 @@ _NAMES = {
     ),
     _SATURATION: _set("saturation sattigung sauerstoffsattigung saturacion saturacao metning dosat 饱和"),
     Quantity.SALINITY: _set(
-        "salinity sal salt psal salinidad salinidade salinite salinitat salinitet salinitas salzgehalt 盐度 塩分"
+        "salinity sal salt psal salinidad salinidade salinite salinitat salinitet salzgehalt 盐度 塩分"
     ),
     Quantity.AMMONIA: _set("ammonia ammonium tan nh4 nh3n amonia amonio ammoniak 氨氮"),
     Quantity.PH: _set("ph"),
@@ -47,6 +47,7 @@ _FILLER = _set(
 _ALL_NAMES = frozenset().union(*_NAMES.values())
 _CHINESE = "|".join(word for word in _ALL_NAMES | _OTHER if not word.isascii())
 _WORD = re.compile(rf"{_CHINESE}|co2|[dnh]?o2|nh3 ?n\b|nh[34]|d?m3|[a-z]+|\d+|[%‰]")
+_NOT_WATER = re.compile(r"\s*(f_|ptemp|temp ?unit$)", re.I)  # a flag, a logger's panel, a setting
 _SERIAL = re.compile(r"(?:lgr|sen)? ?s/n:? ?\w+|lbl:", re.I)
 _CAPITALS = re.compile(r"pH|mV|[mµu]g/?L|ODO(?=[a-z]{2})|^DO(?=[a-z]{2})")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])(?!H\b|V\b)|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -65,13 +66,13 @@ def words(name: str) -> list[str]:
         " ", _CAPITALS.sub(lambda found: f" {found[0].lower()} ", _SERIAL.sub(" ", name[:300]))
     )
     text = re.sub(r"\bd\.o\b", "do", re.sub(r"[-_]", " ", plain(spaced)))
-    return [word.replace(" ", "") for word in _WORD.findall(text)]
+    return [word.replace(" ", "") for word in _WORD.findall(text.replace("air sat", "sat"))]
 
 
 @lru_cache(maxsize=4096)
 def meaning(name: str) -> Meaning | None:
     said = words(name)
-    if _OTHER.intersection(said) or re.match(r"\s*f_", name, re.I):  # F_Temp is the flag of Temp
+    if _OTHER.intersection(said) or _NOT_WATER.match(name):
         return None
     quantity = next((each for each, names in _NAMES.items() if names.intersection(said)), None)
     if quantity in (_OXYGEN, _SATURATION):

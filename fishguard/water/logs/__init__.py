@@ -1,6 +1,6 @@
 """Logger files: one reader for CSV, TSV and workbooks, whatever wrote them.
 
-`table` finds the heading and loads the cells, `columns` says what they measure, `times` and `zones` say when.
+`table` finds the heading, `rows` and `columns` say what was measured, `stamps`, `times` and `zones` say when.
 """
 
 from fishguard.water.logs.log import Log, read_log

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from fishguard.water.logs.options import LogError, LogOptions
-from fishguard.water.logs.stamps import listed
-from fishguard.water.logs.table import Table
+from fishguard.water.logs.table import Table, listed
 from fishguard.water.logs.times import Floats
 from fishguard.water.names import Meaning, meaning, unit_in, words
-from fishguard.water.quantities import Quantity
+from fishguard.water.quantities import SCALES, Quantity
 from fishguard.water.units import UNITS, Unit, usual_unit
 
 _OXYGEN, _SATURATION = Quantity.DISSOLVED_OXYGEN, Quantity.OXYGEN_SATURATION
@@ -73,10 +72,9 @@ def long_layout(table: Table, options: LogOptions) -> LongLayout | None:
 def wide_columns(table: Table, options: LogOptions) -> dict[int, Meaning]:
     """The columns that may hold a quantity: those that a person chose, and those whose heading says so."""
     found = {}
-    for key, name in _chosen(options).items():
-        if (column := table.named(name)) is None:
-            raise LogError(f"--column {key}={name}: no such column; it has {listed(table.headings)}")
-        found[column] = _as_chosen(key, table.headings[column])
+    for quantity, name in _chosen(options).items():
+        column = table.require(name, f"--column {quantity}={name}")
+        found[column] = _as_chosen(quantity, table.headings[column])
     recognised = {column: said for column, heading in enumerate(table.headings) if (said := meaning(heading))}
     return {
         column: said for column, said in recognised.items() if said.quantity not in options.columns
@@ -194,15 +192,17 @@ def _unit(column: Column, numbers: Floats, suffix: str, options: LogOptions) -> 
         return quantity, UNITS[quantity][suffix], ""
     if column.meaning.unit:
         return quantity, column.meaning.unit, ""
-    plausible = numbers[(numbers > 0) & (numbers < 600)]
+    plausible = numbers[(numbers > 0) & (numbers < 600) & (numbers != 85)]  # 85 is a failed DS18B20
     typical = np.median(plausible) if len(plausible) else 0
     unit = usual_unit(quantity)
     if quantity is _OXYGEN and typical > 25:
         quantity, unit = _SATURATION, usual_unit(_SATURATION)
+    elif column.key == quantity and typical <= SCALES[quantity].highest:
+        return quantity, unit, ""  # fishguard's own headings mean its own units
     elif quantity is Quantity.TEMPERATURE and 37 < typical <= 45:
         raise LogError(
             f"{column.title} may be in °C or in °F; add --unit temperature=C or --unit temperature=F"
         )
-    elif quantity is Quantity.TEMPERATURE and typical > 45 and typical != 85:  # 85 is a failed DS18B20
+    elif quantity is Quantity.TEMPERATURE and typical > 45:
         unit = UNITS[quantity]["k" if typical > 260 else "f"]
     return quantity, unit, " by its values (see --unit)"

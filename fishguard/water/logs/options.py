@@ -30,13 +30,13 @@ class LogOptions:
 
 
 def parse_options(
-    timezone: str | None,
-    columns: Sequence[str],
-    units: Sequence[str],
-    where: Sequence[str],
-    date_order: str | None,
-    sheet: str | None,
-    encoding: str | None,
+    timezone: str | None = None,
+    columns: Sequence[str] = (),
+    units: Sequence[str] = (),
+    where: Sequence[str] = (),
+    date_order: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
 ) -> LogOptions:
     """The options as typed. A wrong one raises ValueError."""
     if date_order and date_order.lower() not in DATE_ORDERS:

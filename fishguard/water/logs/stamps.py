@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fishguard.water.logs.options import LogError, LogOptions
-from fishguard.water.logs.table import Table
+from fishguard.water.logs.table import Table, listed
 from fishguard.water.logs.times import (
     DAY_S,
     Floats,
@@ -20,6 +20,7 @@ from fishguard.water.logs.times import (
     parse_wall_times,
 )
 from fishguard.water.logs.zones import to_instants, zone_in, zone_in_preamble
+from fishguard.water.messages import is_number
 from fishguard.water.names import meaning, words
 
 _PARTS = (
@@ -31,6 +32,8 @@ _PARTS = (
     "second sec ss",
 )
 _TIME_WORDS = {"time", "timestamp", "date", "datetime", "epoch", "unix", "unixtime", "ts", "created", "t"}
+_CLOCK_WORDS = {"time", "local", "hour", "hhmm", "hhmmss", "zeit", "uhrzeit", "hora", "heure"}
+_HALVES = ("AM", "PM")
 _ORDER_HINTS = {
     "dmy": r"\b[dt]{1,2}\W?m{1,2}\W?[yj]{2}",
     "mdy": r"\bm{1,2}\W?d{1,2}\W?yy",
@@ -49,53 +52,55 @@ class Stamps(NamedTuple):
 
 def time_columns(table: Table, options: LogOptions) -> list[int]:
     """One column with it all, a date and a time of day, or year, month, day and so on."""
-    if given := [options.columns[key] for key in ("date", "time") if key in options.columns]:
-        chosen = [column for name in given if (column := table.named(name)) is not None]
-        if len(chosen) < len(given):
-            raise LogError(f'--column: no column "{" or ".join(given)}"; it has {listed(table.headings)}')
-        if len(chosen) == 2 or _holds(table, chosen[0], lambda cell: _is_count(cell) or has_date(cell)):
-            return chosen + (_clock_column(table, chosen[0]) if len(chosen) == 1 else [])
-    columns = [column for column, heading in enumerate(table.headings) if not meaning(heading)]
-    said = {column: set(words(table.headings[column])) for column in columns}
-    dates = [
-        column
-        for column in columns
-        if _holds(table, column, lambda cell: has_date(cell) and not cell.isdecimal())
-        or (
-            said[column] & _TIME_WORDS
-            and _holds(table, column, lambda cell: has_date(cell) or _is_count(cell))
+    keys = [key for key in ("date", "time") if key in options.columns]
+    given = [table.require(options.columns[key], f"--column {key}={options.columns[key]}") for key in keys]
+    dates = [column for column in range(len(table.headings)) if _holds_dates(table, column, column in given)]
+    if len(given) == 2 or (given and given[0] not in dates):
+        return _with_half_day(table, [*dates[:1], *given][-2:])
+    choices = [[column, *_clock_column(table, column)] for column in given or dates]
+    choices += [parts] if len(parts := _part_columns(table)) >= 3 and not given else []
+    if not choices:
+        raise LogError(
+            f"no column with dates among {listed(table.headings)}; name it with --column time=HEADING"
         )
-    ]
-    if given and dates:
-        return [dates[0], *chosen]
-    # The date of a download or a calibration never changes.
-    for column in dates:
-        found = [column, *_clock_column(table, column)]
-        if any(len(set(table.sample[each])) > 1 for each in found):
-            return found
+    # The finest wins: the date of a download or a calibration never changes.
+    finest = max(
+        choices,
+        key=lambda choice: (
+            len(set(zip(*(table.sample[at] for at in choice), strict=False)))
+            > len(table.sample[choice[0]]) / 2
+        ),
+    )
+    return _with_half_day(table, finest)
+
+
+def _holds_dates(table: Table, column: int, is_chosen: bool) -> bool:
+    heading = table.headings[column]
+    if is_chosen or (_TIME_WORDS.intersection(words(heading)) and not meaning(heading)):
+        return _holds(table, column, lambda cell: has_date(cell) or _is_count(cell))
+    return _holds(table, column, lambda cell: has_date(cell) and not cell.isdecimal())
+
+
+def _part_columns(table: Table) -> list[int]:
+    said = [" ".join(words(heading)) for heading in table.headings]
     parts: list[int] = []
     for names in _PARTS:
-        fitting = [
-            column for column in columns if len(said[column]) == 1 and said[column] <= set(names.split())
-        ]
-        if not (unused := [column for column in fitting if column not in parts]):
+        fitting = [at for at, word in enumerate(said) if word in names.split() and at not in parts]
+        if not fitting:
             break
-        parts.append(unused[0])
-    if len(parts) >= 3:
-        return parts
-    if dates:
-        return [dates[0], *_clock_column(table, dates[0])]
-    raise LogError(f"no column with dates among {listed(table.headings)}; name it with --column time=HEADING")
+        parts.append(fitting[0])
+    return parts
+
+
+def _with_half_day(table: Table, columns: list[int]) -> list[int]:
+    after = columns[-1] + 1
+    has_half = after < len(table.headings) and _holds(table, after, lambda cell: cell.upper() in _HALVES)
+    return [*columns, after] if has_half else columns
 
 
 def zone_column(table: Table) -> list[int]:
     names = (["tz"], ["tz", "cd"], ["timezone"], ["time", "zone"], ["utc", "offset"])
     return [column for column, heading in enumerate(table.headings) if words(heading)[:2] in names][:1]
-
-
-def listed(names: list[str]) -> str:
-    shown = ", ".join(f'"{name[:40]}"' for name in names[:30] if name)
-    return shown + (" and more" if len(names) > 30 else "") if shown else f"{len(names)} unnamed columns"
 
 
 def _holds(table: Table, column: int, test: Callable[[str], bool]) -> bool:
@@ -104,26 +109,21 @@ def _holds(table: Table, column: int, test: Callable[[str], bool]) -> bool:
 
 def _is_count(cell: str) -> bool:
     """Of seconds (or thousandths, and so on) since 1970, or of a spreadsheet's days."""
-    return not np.isnan(_counts_to_seconds(_numbers(pd.Series([cell])))[0][0]) and not has_date(cell)
+    if not is_number(number := cell.replace(",", ".")) or has_date(cell):
+        return False
+    return not np.isnan(_counts_to_seconds(np.array([float(number)]))[0][0])
 
 
 def _clock_column(table: Table, date_column: int) -> list[int]:
     dates = table.sample[date_column]
     if any(not is_midnight(cell) or (_is_count(cell) and not re.fullmatch(r"\d{5}", cell)) for cell in dates):
         return []
-    others = [column for column in range(len(table.headings)) if column != date_column]
-    others.sort(key=lambda column: (column < date_column - 1, abs(column - date_column - 0.1)))
-    for column in others:
-        is_named = bool(
-            {"time", "hour", "hhmm", "hhmmss", "zeit", "uhrzeit", "hora", "heure"}
-            & set(words(table.headings[column]))
+    for column in sorted(range(len(table.headings)), key=lambda at: abs(at - date_column - 0.1))[1:]:
+        said = {word for word in words(table.headings[column]) if not zone_in(word.upper(), None)}
+        is_named = (
+            bool(said) and said <= _CLOCK_WORDS and _holds(table, column, lambda cell: not has_date(cell))
         )
-        if _holds(table, column, lambda cell: ":" in cell and has_clock(cell)) or (
-            is_named
-            and not meaning(table.headings[column])
-            and table.sample[column]
-            and column not in zone_column(table)
-        ):
+        if is_named or _holds(table, column, lambda cell: has_clock(cell) and not has_date(cell)):
             return [column]
     return []
 
@@ -162,7 +162,7 @@ def _as_clock(cells: "pd.Series[str]") -> "pd.Series[str]":
             digits = cell.zfill(widest + widest % 2).ljust(6, "0")
             return f"{digits[:2]}:{digits[2:4]}:{digits[4:]}"
         cell = re.sub(r"^\d{4}-\d\d-\d\d[ T]", "", cell)  # a spreadsheet's day zero
-        return cell if has_clock(f" {cell}") else "?"
+        return cell if has_clock(f"1 {cell}") else "?"
 
     return cells.map({cell: spell(cell) for cell in spellings})
 
@@ -170,25 +170,17 @@ def _as_clock(cells: "pd.Series[str]") -> "pd.Series[str]":
 def _whole_stamps(cells: list["pd.Series[str]"]) -> "pd.Series[str]":
     if len(cells) == 1:
         return cells[0]
+    cells = [each.str.strip() for each in cells]
+    if cells[-1].head(100).str.upper().isin(_HALVES).any():
+        return _whole_stamps(cells[:-1]) + " " + cells[-1]
     if len(cells) == 2:
         # A sheet kept by hand gives the date only in each day's first row.
         dates, clocks = cells[0].mask(cells[0] == "").ffill().fillna(""), _as_clock(cells[1])
         dates = dates.map({cell: _date_alone(cell) for cell in dates.unique()})
         return (dates + " " + clocks).mask(clocks == "?", "")
-    year, month, day, hour, minute, second = [*(part.str.zfill(2) for part in cells), "00", "00", "00"][:6]
-    return (
-        cells[0].mask(cells[0].str.len() == 2, "20" + year)
-        + "-"
-        + month
-        + "-"
-        + day
-        + " "
-        + hour
-        + ":"
-        + minute
-        + ":"
-        + second
-    )
+    parts = [cells[0].mask(cells[0].str.len() == 2, "20" + cells[0]), *cells[1:], "0", "0", "0"][:6]
+    rows = pd.DataFrame(dict(enumerate(parts))).itertuples(index=False, name=None)
+    return pd.Series(["{}-{}-{} {}:{:0>2}:{:0>2}".format(*row) for row in rows], cells[0].index)
 
 
 def _date_alone(cell: str) -> str:
@@ -206,8 +198,7 @@ def read_stamps(table: Table, rows: pd.DataFrame, columns: list[int], options: L
         wall = WallTimes(seconds, pd.Categorical(["UTC" if is_utc else ""]).repeat(len(rows)), None)
     else:
         hinted = next((order for order, hint in _ORDER_HINTS.items() if re.search(hint, heading, re.I)), None)
-        stamps = _whole_stamps(cells if len(cells) == 1 else [each.str.strip() for each in cells])
-        wall = parse_wall_times(stamps, options.date_order, hinted)
+        wall = parse_wall_times(_whole_stamps(cells), options.date_order, hinted)
     for column in zone_column(table):
         if (wall.zones == "").all():
             wall = wall._replace(

@@ -24,6 +24,7 @@ _HEAD_LINES = 1000  # the heading must start within these
 _HEAD_CHARACTERS = 1_000_000
 _SAMPLE_ROWS = 100
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = ",;\t| "
 _NUMBER = re.compile(r"[+−-]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][+-]?\d+)?")
 
@@ -49,6 +50,20 @@ class Table:
         starts = [column for column, words in enumerate(known) if wanted and words[: len(wanted)] == wanted]
         return starts[0] if len(starts) == 1 else None
 
+    def require(self, heading: str, option: str) -> int:
+        if (column := self.named(heading)) is None:
+            raise LogError(f"{option}: no such column; the file has {listed(self.headings)}")
+        return column
+
+    def key(self, column: int) -> str:
+        """What to type for a column."""
+        heading = self.headings[column]
+        return (
+            heading
+            if re.fullmatch(r"[\w .-]{1,30}", heading) and self.named(heading) == column
+            else str(column + 1)
+        )
+
     def title(self, column: int) -> str:
         return f'column {column + 1} "{self.headings[column][:60]}"'.removesuffix(' ""')
 
@@ -72,11 +87,25 @@ class Table:
             place = f"line {self.first_line + int(row[1]) - 1}: " if row else ""
             raise LogError(f"{place}a quote is never closed, or the file is damaged; mend it there") from None
         cells.index += self.first_line
-        too_long = cells.pop(width).notna()
-        return cells[~too_long], cells.index[too_long]
+        too_long = cells[width].notna()
+        return cells[~too_long].drop(columns=width), cells.index[too_long]
+
+
+def listed(names: list[str]) -> str:
+    shown = ", ".join(f'"{name[:40]}"' for name in names[:30] if name)
+    return shown + (" and more" if len(names) > 30 else "") if shown else f"{len(names)} unnamed columns"
 
 
 def open_table(path: Path, options: LogOptions) -> Table:
+    table = _best_table(path, options)
+    if not table.headings:
+        raise LogError(
+            "no rows of readings; the plainest log is a CSV headed time,dissolved_oxygen,temperature,ph"
+        )
+    return table
+
+
+def _best_table(path: Path, options: LogOptions) -> Table:
     is_workbook = path.suffix.lower() in _WORKBOOKS
     raw = _read_bytes(path, MAX_WORKBOOK_BYTES if is_workbook else MAX_TEXT_BYTES)
     if not is_workbook:
@@ -112,13 +141,9 @@ def _read_bytes(path: Path, limit: int) -> bytes:
 
 
 def _decode(raw: bytes, encoding: str | None) -> str:
-    found = from_bytes(
-        raw, cp_isolation=[encoding] if encoding else ["utf_8", "utf_16", "cp1252"], threshold=1
-    )
-    if (best := found.best()) is None:
-        raise LogError(
-            f"not text in {encoding or 'a usual encoding'}; name its own, such as --encoding gb18030"
-        )
+    fitting = from_bytes(raw, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=100)
+    if not (best := max(fitting, key=lambda text: text.encoding.startswith("utf"), default=None)):
+        raise LogError(f"not text in {encoding or 'a usual encoding'}; name it, such as --encoding gb18030")
     # A logger that loses power leaves zeros in its file.
     return str(best).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
 
@@ -130,6 +155,7 @@ def _find_table(text: str, separators: str, options: LogOptions) -> Table:
         for separator in separators
         if any(separator in line for line in lines)
         for table in _tables(text, separator, _rows(lines, separator))
+        if separator != " " or min(_merit(table, options)[:2])  # any prose has spaces
     ]
     return max(tables, key=lambda table: _merit(table, options), default=Table(text, ",", [], 1, [], ""))
 

@@ -18,16 +18,20 @@ Floats = NDArray[np.float64]
 DAY_S = 86400
 _FIRST_YEAR = 1980  # earlier dates come from a clock that was never set
 _EPOCH = date(1970, 1, 1)
-_MONTHS = [
-    re.compile(starts)
-    for starts in ["jan|ene|gen", "fe[bv]", "ma[re]|mrz|mrt", "a[pbv]r", "ma[yig]|mei", "jun|juin|giu", "jul|juil|lug", "aug|ago|aou", "se[pt]", "o[ck]t|out|ott", "nov", "de[czs]|dic"]
-]
+_MONTH_STARTS = (  # in the languages of western Europe
+    "jan|ene|gen fe[bv] ma[re]|mrz|mrt a[pbv]r ma[yig]|mei jun|juin|giu "
+    "jul|juil|lug aug|ago|aou se[pt] o[ck]t|out|ott nov de[czs]|dic"
+)
+_MONTHS = [re.compile(starts) for starts in _MONTH_STARTS.split()]
 _ZONE = r"(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?(?![\d/.-])|Z|[A-Z]{1,4}T\b|UTC"
 _HALF = r"[AaPp]\.? ?[Mm]\b\.?"
 _CLOCK = re.compile(rf"((?:[上下]午 ?)?\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?{_HALF})?(?: ?(?:{_ZONE}))?)")
 _CLOCK_PARTS = re.compile(rf"([上下]午)? ?(\d+):(\d+)(?::([\d.,]+))? ?({_HALF})? ?(.*)")
 _CLOCKS_WITHOUT_COLON = [
-    (re.compile(r"(?<![\d./-])(\d\d?)[.h时時](\d\d)(?:[.m分](\d\d)[s秒]?|分)?(?![\d./-])"), r"\1:\2:\3"),
+    (
+        re.compile(r"(?:(?<=[\d日][ T])|(?<=日))(\d\d?)[.h时時](\d\d)(?:[.m分](\d\d)[s秒]?|分)?(?![\d./-])"),
+        r"\1:\2:\3",
+    ),
     (re.compile(r"(?:(?<=^\d{8})[T _-]?|(?<=\d\d[T ]))(\d\d)(\d\d)(\d\d)?(?=Z|[+-]|$)"), r" \1:\2:\3"),
     (re.compile(r"(?<= )(\d\d?)()()(?= ?[AaPp][Mm]$)"), r"\1:00:"),
 ]
@@ -110,7 +114,7 @@ def _day(year: str, month: str, day: str) -> int | None:
 
 
 def parse_wall_times(cells: "pd.Series[str]", order: str | None, hint: str | None) -> WallTimes:
-    """`cells` are indexed by line. `order` is the order of the dates as given, `hint` as the heading has it."""
+    """`cells` are indexed by line. `order` of the dates is as given, `hint` as the heading has it."""
     date_texts, clock_texts = zip(*map(_split, cells.tolist()), strict=True)
     date_codes, dates = pd.factorize(np.array(date_texts, object))
     clock_codes, clocks = pd.factorize(np.array(clock_texts, object))
@@ -141,6 +145,8 @@ def _choose_order(by_order: dict[str, Floats], cells: "pd.Series[str]", hint: st
     """The dates themselves come before the hint, as a spreadsheet rewrites them under the old heading."""
     counts = {order: np.count_nonzero(~np.isnan(times)) for order, times in by_order.items()}
     fitting = [order for order in by_order if counts[order] == max(counts.values())]
+    if max(counts.values()) < np.count_nonzero(~np.isnan(list(by_order.values())).all(axis=0)):
+        return fitting[0]  # no order fits every row, and the caller names one that it does not fit
     for orders in (fitting, [order for order in fitting if _runs_through_midnight(by_order[order])]):
         if orders and all(
             np.array_equal(by_order[orders[0]], by_order[each], equal_nan=True) for each in orders

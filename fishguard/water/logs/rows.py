@@ -1,0 +1,65 @@
+"""Which rows are one tank's readings."""
+
+import pandas as pd
+
+from fishguard.water.logs.options import LogError, LogOptions
+from fishguard.water.logs.table import Table, listed
+from fishguard.water.logs.times import Floats
+from fishguard.water.names import meaning, words
+
+_PLACES = {"tank", "pond", "cage", "pen", "raceway", "basin", "site", "station", "location", "device"}
+
+
+def load_rows(
+    table: Table, numbers: set[int], texts: set[int], options: LogOptions
+) -> tuple[pd.DataFrame, pd.Index]:
+    """The wanted rows by line, and the lines left out for having more cells than the heading."""
+    filters = {table.require(name, f"--where {name}={cell}"): cell for name, cell in options.where.items()}
+    texts = {*texts, *filters, *_place_columns(table)}
+    rows, too_long = table.load(numbers | texts, texts)
+    rows = rows.dropna(how="all")
+    if len(too_long) > len(rows):
+        raise LogError(
+            f"line {too_long[0]} has more cells than the heading; "
+            "if its commas are decimal marks, save the file with semicolons or with points"
+        )
+    for column, wanted in filters.items():
+        cells = rows[column].fillna("").str.strip()
+        rows = rows[cells.str.casefold() == wanted.casefold()]
+        if rows.empty:
+            found = listed(list(cells.unique()))
+            raise LogError(f'--where: no row has "{wanted}" in {table.title(column)}; it has {found}')
+    if rows.empty:
+        raise LogError("no rows of readings under the heading")
+    return rows, too_long
+
+
+def _place_columns(table: Table) -> list[int]:
+    said = [set(words(heading)) - {"id", "name", "code", "no", "number"} for heading in table.headings]
+    return [column for column, each in enumerate(said) if len(each) == 1 and each <= _PLACES]
+
+
+def refuse_mixed_places(table: Table, rows: pd.DataFrame, time: Floats) -> None:
+    """Several tanks in one file must not pass for one tank's history."""
+    for column in _place_columns(table):
+        by_place = pd.Series(time).groupby(rows[column].str.strip().to_numpy())
+        spans = by_place.agg(["min", "max"]).sort_values("min")
+        if (spans["min"] <= spans["max"].cummax().shift()).any():
+            raise LogError(
+                f"{table.title(column)} holds several places ({listed(list(spans.index))}); "
+                f'choose one with --where "{table.headings[column]}={spans.index[0]}"'
+            )
+
+
+def refuse_second_table(table: Table, undated: pd.DataFrame, time_column: int, columns: list[int]) -> None:
+    """Joined downloads repeat their heading. If its columns have moved, the rest would be misread."""
+    for line, row in undated.dropna(subset=time_column).drop_duplicates().head(1000).iterrows():
+        cells = {column: " ".join(str(row[column]).split()) for column in columns}
+        starts_alike = table.headings[time_column].startswith(row[time_column].strip() or "\n")
+        if not starts_alike and not any(said.is_named for said in map(meaning, cells.values()) if said):
+            continue
+        for column, cell in cells.items():
+            now, before = meaning(cell), meaning(table.headings[column])
+            if cell not in table.headings[column] and not (now and before and now[:2] == before[:2]):
+                moved = f'a second heading has "{cell[:40]}" in {table.title(column)}'
+                raise LogError(f"line {line}: {moved}; split the file there")

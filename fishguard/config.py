@@ -126,14 +126,19 @@ class Heartbeat(Section):
     every: Seconds = Field(60, ge=1)
 
 
+class Camera(CameraSettings):
+    id: Id | None = None
+    node: Id | None = None  # the `fishguard watch` node that has this camera
+
+
 class Tank(TankRules):
     id: Id
     name: Name = Field(default_factory=lambda known: known.get("id", ""))
     sensors: tuple[Sensor, ...] = ()
-    cameras: tuple[CameraSettings, ...] = ()
+    cameras: tuple[Camera, ...] = ()
 
     @property
-    def cameras_by_id(self) -> dict[str, CameraSettings]:
+    def cameras_by_id(self) -> dict[str, Camera]:
         return {camera.id or f"c{number}": camera for number, camera in enumerate(self.cameras, 1)}
 
     @model_validator(mode="after")
@@ -182,7 +187,8 @@ class Config(Section):
         _refuse_repeats("contacts.name", (contact.name for contact in self.contacts), "give each its own")
         _refuse_repeats("systems.tanks", (tank for it in self.systems for tank in it.tanks), "keep it in one")
         known = {tank.id for tank in self.tanks}
-        for key, group in ("systems", self.systems), ("contacts", self.contacts):
+        groups: dict[str, Iterable[System | Contact]] = {"systems": self.systems, "contacts": self.contacts}
+        for key, group in groups.items():
             for number, entry in enumerate(group, 1):
                 for tank in set(entry.tanks) - known:
                     raise ValueError(

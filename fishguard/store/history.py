@@ -46,20 +46,31 @@ class History:
         )
         return [Reading(time, quantity, value, probe) for time, value, probe in rows]
 
+    def latest_readings(self, tank: str, start_s: float, end_s: float) -> list[Reading]:
+        """The last word in the span from each probe, on each quantity."""
+        rows = self.connection.execute(
+            """SELECT max(time), quantity, value, probe FROM series JOIN readings ON series = id
+               WHERE tank = ? AND time >= ? AND time < ? GROUP BY id""",
+            (tank, start_s, end_s),
+        )
+        return [Reading(time, Quantity(quantity), value, probe) for time, quantity, value, probe in rows]
+
     def add_counts(self, tank: str, counts: MinuteCounts) -> None:
+        """A minute may come in parts, which add up."""
+        key = (tank, counts.minute_s, counts.camera)
+        find = "SELECT frames, raw, weighted FROM behaviour WHERE (tank, minute, camera) = (?, ?, ?)"
+        frames, raw, weighted = self.connection.execute(find, key).fetchone() or (0, "{}", "{}")
         self.connection.execute(
-            "INSERT OR IGNORE INTO behaviour VALUES (?, ?, ?, ?, ?, ?)",
+            "INSERT OR REPLACE INTO behaviour VALUES (?, ?, ?, ?, ?, ?)",
             (
-                tank,
-                counts.minute_s,
-                counts.camera,
-                counts.frames,
-                *map(json.dumps, (counts.raw, counts.weighted)),
+                *key,
+                frames + counts.frames,
+                json.dumps(Counter(json.loads(raw)) + counts.raw),
+                json.dumps(Counter(json.loads(weighted)) + counts.weighted),
             ),
         )
 
     def counts(self, tank: str, start_s: float, end_s: float) -> list[MinuteCounts]:
-        """A minute may come in several parts, as the daemon saves it while it runs."""
         rows = self.connection.execute(
             """SELECT minute, camera, frames, raw, weighted FROM behaviour
                WHERE tank = ? AND minute >= ? AND minute < ? ORDER BY minute""",

@@ -25,7 +25,7 @@ CREATE TABLE behaviour (
     frames INTEGER NOT NULL,
     raw TEXT NOT NULL,
     weighted TEXT NOT NULL,
-    PRIMARY KEY (tank, minute, camera, frames)
+    PRIMARY KEY (tank, minute, camera)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE alarms (
@@ -59,15 +59,7 @@ CREATE TABLE pauses (
     PRIMARY KEY (tank, since)
 ) STRICT;
 
--- What the command line asks of the daemon, and its answer.
-CREATE TABLE commands (
-    id INTEGER PRIMARY KEY,
-    body TEXT NOT NULL,
-    answer TEXT,
-    refused INTEGER NOT NULL DEFAULT 0
-) STRICT;
-
--- JSON that outlives a restart: what each tank has learned, and the latest state.
+-- JSON that outlives a restart: what each tank has learned, and which chores are done.
 CREATE TABLE memory (
     key TEXT PRIMARY KEY,
     body TEXT NOT NULL

@@ -39,7 +39,7 @@ def score_model(
     if unknown := sorted(present - set(detector.labels)):
         raise InputError(
             f"{model} has no class {', '.join(unknown)}, only {', '.join(detector.labels)}; match them with "
-            f"--rename {unknown[0]}=CLASS or =ignore, or score only the finding of fish with --rename '*=fish'"
+            f"--rename {unknown[0]}=CLASS or =ignore, or score the finding of fish with --rename '*=fish'"
         )
     samples = (each.load() for each in tqdm(pictures, "scoring", leave=False, disable=None))
     return evaluate(detector, samples, dataset.classes, min_score)

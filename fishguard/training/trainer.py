@@ -128,7 +128,9 @@ class _Learner(Generic[ModuleT]):
 
     def mixed_precision(self) -> torch.autocast:
         half = torch.float16 if self._scaler.is_enabled() else torch.bfloat16
-        return torch.autocast(self._device.type, half, enabled=self._device.type == "cuda")
+        # A CPU that must emulate bfloat16 is many times slower with it.
+        is_faster = self._device.type == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16", False)
+        return torch.autocast(self._device.type, half, enabled=is_faster)
 
     def run(
         self, next_losses: Callable[[float], dict[str, Tensor]], review: Review[ModuleT] | None = None
@@ -228,4 +230,4 @@ def _optimizer(module: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
     ]
     if schedule.optimizer == "sgd":
         return torch.optim.SGD(groups, momentum=0.937, nesterov=True, weight_decay=5e-4)
-    return torch.optim.AdamW(groups, weight_decay=_WEIGHT_DECAY)
+    return torch.optim.AdamW(groups, weight_decay=_WEIGHT_DECAY, fused=True)

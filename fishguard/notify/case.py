@@ -7,6 +7,8 @@ from fishguard.alarms.event import AlarmEvent
 from fishguard.fusion.assessment import Level
 from fishguard.notify.reasons import Hold, Send
 
+LULL_S = 3600  # a warning that returns after this long as a mere watch is news again
+
 
 class Fate(StrEnum):
     WAITING = auto()
@@ -38,7 +40,7 @@ class Told:
 @dataclass(slots=True, kw_only=True)
 class Case:
     event: AlarmEvent
-    changed_s: float  # when it was last acknowledged or cleared
+    changed_s: float  # when it was last acknowledged or cleared, or eased to a watch
     round_s: float
     round: int = 0  # each round goes down the contacts from the top
     round_reason: Send = Send.FIRST
@@ -57,6 +59,11 @@ class Case:
     def needs_someone(self) -> bool:
         return self.is_open and self.event.acknowledged_by is None and self.level >= Level.WARNING
 
+    @property
+    def has_left(self) -> bool:
+        """Whether a text of this round is on its way to someone, or has arrived."""
+        return any(told.round == self.round and told.fate is Fate.SENT for told in self.told.values())
+
     def told_this_round(self, contact: str) -> Told | None:
         told = self.told.get(contact)
         return told if told and told.round == self.round else None
@@ -74,10 +81,16 @@ class Case:
             rung_s=this_round.rung_s if this_round else None,
         )
 
+    def take_back(self, contact: str) -> None:
+        """Their text never left, so their turn is still to come."""
+        told = self.told[contact]
+        told.round, told.fate, told.stumbled = -1, Fate.FAILED, False
+
     def advance(self, event: AlarmEvent, now_s: float) -> None:
         before, was_open, needed_someone = self.event, self.is_open, self.needs_someone
         self.event = event
-        if (self.is_open, event.acknowledged_by) != (was_open, before.acknowledged_by):
+        has_eased = needed_someone and not self.needs_someone
+        if has_eased or (self.is_open, event.acknowledged_by) != (was_open, before.acknowledged_by):
             self.changed_s = now_s
         if not self.is_open or event.acknowledged_by is not None:
             return
@@ -87,6 +100,8 @@ class Case:
             self._begin_round(Send.WORSE, now_s)
         elif before.acknowledged_by is not None or not was_open:
             self._begin_round(Send.RESUMED, now_s)
+        elif self.needs_someone and not needed_someone and now_s - self.changed_s >= LULL_S:
+            self._begin_round(Send.FIRST, now_s)
 
     def _begin_round(self, reason: Send, now_s: float) -> None:
         self.round, self.round_reason, self.round_s = self.round + 1, reason, now_s

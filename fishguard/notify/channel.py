@@ -46,6 +46,7 @@ class Channel:
 
     name: str
     reads_replies = False
+    has_opt_out = False  # the service blocks a phone that texts STOP
 
     def reaches(self, contact: Contact) -> bool:
         return bool(contact.phone)

@@ -38,6 +38,8 @@ def check_channels(sms: Sms | None, contacts: Sequence[Contact], notify: Notify)
     for contact in contacts:
         if not any(channel.reaches(contact) for channel in texting):
             checks.append(Check(contact.name, "failed", "no channel reaches this contact; add [sms]"))
+    if not any(channel.reads_replies for channel in channels):
+        checks.append(Check("replies", "warning", "nobody can ACK by text; send from a phone number"))
     if all(channel.name != "modem" for channel in channels):
         checks.append(Check("modem", "warning", "no text leaves without the internet; add [notify.modem]"))
     return checks

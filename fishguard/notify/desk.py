@@ -44,6 +44,7 @@ class Desk:
         self.outbox = Outbox(channels, self.contacts, self.lanes, lambda: now().steady_s, self._record)
         calls = [channel for channel in channels if channel.name == CALL_CHANNEL]
         can_ring = {each.name for each in contacts for channel in calls if channel.reaches(each)}
+        self._reads_replies = any(channel.reads_replies for channel in channels)
         self._policy = Policy(list(self.contacts.values()), can_ring, settings, farm)
 
     def take(self, event: AlarmEvent) -> None:
@@ -80,7 +81,8 @@ class Desk:
                 case.held[name] = reason
                 self._note(case.event.id, name, reason)
         for decisions in texts.values():
-            self._write(sorted(decisions, key=lambda each: -each.case.level), now)
+            decisions.sort(key=lambda each: (-each.case.level, -each.case.event.trouble.severity))
+            self._write(decisions, now)
         self.outbox.work()
         pending = {alarm for message in self.outbox.messages.values() for alarm in message.alarms}
         for alarm, case in list(self.cases.items()):
@@ -91,9 +93,10 @@ class Desk:
         first, contact, reason, _ = decisions[0]
         assert isinstance(reason, Send)
         events = [decision.case.event for decision in decisions]
+        can_reply = self._reads_replies and bool(contact.phone)
         message = Message(
             contact=contact.name,
-            text=compose(reason, events, self.farm, contact.voice(self.farm.voice), now.wall_s),
+            text=compose(reason, events, self.farm, contact.voice(self.farm.voice), now.wall_s, can_reply),
             reason=reason,
             alarms=[event.id for event in events],
             urgency=first.level if first.needs_someone else Level.NONE,
@@ -127,6 +130,8 @@ class Desk:
             return case.needs_someone
         if message.reason.is_alarm_text and told and told.message != message.id:
             return True
+        if case.has_left and (message.reason is Send.OTHERS_STUCK or not case.is_open):
+            return True  # another contact has it
         is_news = message.reason in (Send.FIRST, Send.WORSE, Send.OTHERS_UNREACHED)
         is_mended = case.event.trouble.device and message.urgency < Level.CRITICAL and not case.is_open
         return bool(is_mended) or not (is_news or case.needs_someone)
@@ -143,6 +148,8 @@ class Desk:
                 if told.message == message.id:
                     told.fate = message.fate
                     told.stumbled |= outcome is Outcome.FAILED
+                    if outcome is Outcome.WITHDRAWN and message.reason is Send.OTHERS_STUCK:
+                        self.cases[alarm].take_back(message.contact)
 
     def _note(self, alarm: str, contact: str, reason: str, channel: str = "", detail: str = "") -> None:
         self.notes.append(Note(self.now().wall_s, alarm, contact, reason, channel, detail))

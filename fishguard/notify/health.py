@@ -10,6 +10,11 @@ DISTRUST_S = 60  # after a failure, other channels go first for this long
 FORGET_S = 600  # a failure to send that has not recurred in this time is over
 
 Work = Literal["send", "read"]
+_GRACE_S = {
+    ("send", Blame.PASSING): OUTAGE_S,
+    ("read", Blame.PASSING): OUTAGE_S,
+    ("read", Blame.STUCK): 60,  # a modem is asked thousands of times a day, and may miss one
+}
 
 
 @dataclass(slots=True)
@@ -30,15 +35,16 @@ class Health:
             before = self._current(now_s).get(work)
             self._problems[work] = _Problem(error, before.first_s if before else now_s, now_s)
 
-    def worked(self, work: Work) -> None:
-        self._problems.pop(work, None)
+    def worked(self, work: Work) -> bool:
+        """Says whether that ends a failure."""
+        return self._problems.pop(work, None) is not None
 
     def is_doubted(self, now_s: float) -> bool:
         return any(now_s - problem.last_s < DISTRUST_S for problem in self._problems.values())
 
     def fault(self, now_s: float) -> str | None:
-        for problem in self._current(now_s).values():
-            if problem.error.blame is not Blame.PASSING or problem.last_s - problem.first_s >= OUTAGE_S:
+        for work, problem in self._current(now_s).items():
+            if problem.last_s - problem.first_s >= _GRACE_S.get((work, problem.error.blame), 0):
                 return str(problem.error)
         return None
 

@@ -4,6 +4,7 @@ import logging
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
+from math import inf
 
 from fishguard.alarms.command import Command
 from fishguard.errors import InputError
@@ -65,16 +66,17 @@ class Inbox:
         if isinstance(result, ChannelError):
             health.failed("read", result, self._desk.now().steady_s)
             return
-        health.worked("read")
+        if health.worked("read"):
+            self._desk.outbox.hurry()
         for reply in result:
             if reply.age_s <= MAX_AGE_S and reply.id not in self.seen:
                 self.seen.append(reply.id)
                 if contact := find_sender(reply.sender, self._desk.contacts.values()):
-                    self._read(contact, parse_request(reply.text), reply.age_s)
+                    self._read(channel, contact, parse_request(reply.text), reply.age_s)
                 else:
                     log.info("Ignored a text from %r, which is no contact's number", reply.sender[:20])
 
-    def _read(self, contact: Contact, request: Request, age_s: float) -> None:
+    def _read(self, channel: Channel, contact: Contact, request: Request, age_s: float) -> None:
         desk, voice, now_s = self._desk, contact.voice(self._desk.farm.voice), self._desk.now().steady_s
         match request.verb:
             case "ack":
@@ -84,10 +86,10 @@ class Inbox:
             case "pause" | "resume" as action:
                 command = Command(action, request.target, contact.name, request.duration_s)
                 self._waiting.append((contact, partial(self._carry_out, [command], _done(command, voice))))
-            case "opt_out":
+            case "opt_out" if channel.has_opt_out:
                 log.warning("%s has opted out of texts, and must text START to get alarms", contact.name)
                 desk.announce(partial(_opted_out, contact), but=contact)
-            case "unclear" if now_s >= self._helped_s.get(contact.name, now_s - HELP_EVERY_S) + HELP_EVERY_S:
+            case _ if now_s - self._helped_s.get(contact.name, -inf) >= HELP_EVERY_S:
                 self._helped_s[contact.name] = now_s
                 usage = voice.say("Not understood. Text ACK and the code, STATUS, or PAUSE tank 30m.")
                 desk.tell(contact, Send.ANSWER, usage)

@@ -17,6 +17,7 @@ WORDS: dict[str, str] = {
     Send.NEW_CAUSE: later("text: the likely cause changed"),
     Send.ESCALATED: later("text: nobody has acknowledged"),
     Send.OTHERS_UNREACHED: later("text: the contact before could not be reached"),
+    Send.OTHERS_STUCK: later("text: the one to the contact before cannot leave"),
     Send.REMINDER: later("text: a reminder"),
     Send.RETRY: later("text: another try"),
     Send.CALL_UNANSWERED: later("call: nobody has acknowledged"),

@@ -69,6 +69,11 @@ class Outbox:
             if message.fate is Fate.WAITING and message.id not in self._in_hand and is_stale(message):
                 self._end(message, Fate.FAILED, Outcome.WITHDRAWN)
 
+    def hurry(self) -> None:
+        """A channel is back, so nothing need sit out its wait."""
+        for message in self.messages.values():
+            message.due_s = 0
+
     def work(self) -> None:
         """Hand each message that is due to its channel, the most urgent first."""
         now_s = self._now_s()

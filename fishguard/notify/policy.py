@@ -18,11 +18,13 @@ from fishguard.notify.farm import Farm
 from fishguard.notify.reasons import Hold, Send
 from fishguard.notify.settings import Contact, Notify
 
-COVERING_CAUSES = ("power_failure", "broker_down")
+POWER_FAILURE = "power_failure"
+COVERING_CAUSES = (POWER_FAILURE, "broker_down")
 AFTERMATH_S = 300  # probes take up to this long to report again once power or broker is back
 GATHER_S = 5  # an equipment warning waits this long for others of its kind
 SPACING_S = 120  # between equipment texts of one kind, and the longest that a follow-up waits
 RETRY_WARNING_S = 3600
+STUCK_S = 60  # a text that has not left in this time may never leave, while the next contact's would
 
 
 class Decision(NamedTuple):
@@ -53,10 +55,11 @@ class Policy:
     def decide(self, cases: Collection[Case], now: Instant) -> Iterator[Decision]:
         local = datetime.fromtimestamp(now.wall_s, self._farm.zone)
         covers = [case for case in cases if case.event.trouble.cause in COVERING_CAUSES]
+        has_power = not any(case.is_open and case.event.trouble.cause == POWER_FAILURE for case in covers)
         last_ring_s = {contact.name: _last_ring_s(cases, contact) for contact in self._contacts}
         troubles: defaultdict[tuple[str, ...], list[Case]] = defaultdict(list)
         for case in cases:
-            troubles[self._trouble_key(case)].append(case)
+            troubles[self._trouble_key(case, has_power)].append(case)
         for key, group in troubles.items():
             company = {contact.name: _company(group, contact) for contact in self._contacts}
             for case in group:
@@ -77,10 +80,12 @@ class Policy:
                         reason = turn if isinstance(turn, Hold) else _wait(case, others, now.steady_s) or turn
                     yield Decision(case, contact, reason, _text_key(key, case, reason))
 
-    def _trouble_key(self, case: Case) -> tuple[str, ...]:
+    def _trouble_key(self, case: Case, has_power: bool) -> tuple[str, ...]:
         event = case.event
         if event.trouble.device:
             return "equipment", event.trouble.cause
+        if not has_power:
+            return "power", event.trouble.cause
         if system := self._farm.systems.get(event.tank or ""):
             return "system", system, event.trouble.cause
         return "alone", event.id
@@ -100,9 +105,11 @@ class Policy:
             return case.round_reason
         if all(told.fate is Fate.FAILED for told in earlier):
             return Send.OTHERS_UNREACHED
+        latest = max(earlier, key=lambda told: told.turn_s)
+        if not case.has_left and now_s - latest.turn_s >= STUCK_S:
+            return Send.OTHERS_STUCK
         if case.level < Level.CRITICAL:
             return Hold.NOT_THEIR_TURN
-        latest = max(earlier, key=lambda told: told.turn_s)
         if latest.fate is Fate.FAILED:
             return Send.OTHERS_UNREACHED
         is_due = now_s - latest.turn_s >= self._settings.escalate_after

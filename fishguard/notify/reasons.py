@@ -10,6 +10,7 @@ class Send(StrEnum):
     NEW_CAUSE = auto()
     ESCALATED = auto()
     OTHERS_UNREACHED = auto()
+    OTHERS_STUCK = auto()
     REMINDER = auto()
     RETRY = auto()
     CALL_UNANSWERED = auto()

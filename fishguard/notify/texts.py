@@ -17,19 +17,27 @@ log = logging.getLogger(__name__)
 
 _MAX_NAMES = 8
 _ALARM = later("{level} {place} {time}: {cause}. {seen} {advice} Reply ACK {id}")
+_ALARM_ONE_WAY = later("{level} {place} {time}: {cause}. {seen} {advice} ACK {id} on the status page")
 _CALL = later("This is fishguard. {level}, {place}. {cause}. {advice} To stop these calls, text ACK {id}")
+_CALL_ONE_WAY = later("This is fishguard. {level}, {place}. {cause}. {advice} ACK {id} on the status page")
 _TAKEN = later("{who} has taken {id}, {place}: {cause}.")
 _OVER = later("ALL CLEAR {place} {time}: was {cause} ({id}).")
 _SET_ASIDE = later("{place} {time}: {cause} ({id}) is no longer watched: the tank is paused or empty.")
 
 
-def compose(reason: Send, events: Sequence[AlarmEvent], farm: Farm, voice: Voice, now_wall_s: float) -> str:
+def compose(
+    reason: Send, events: Sequence[AlarmEvent], farm: Farm, voice: Voice, now_wall_s: float, can_reply: bool
+) -> str:
     """One text for alarms that are one trouble. The first speaks for the rest."""
     event, trouble = events[0], events[0].trouble
     if reason is Send.OVER:
         form = _SET_ASIDE if trouble.evidence.get("ended_by") else _OVER
+    elif reason is Send.TAKEN:
+        form = _TAKEN
+    elif reason.is_call:
+        form = _CALL if can_reply else _CALL_ONE_WAY
     else:
-        form = _TAKEN if reason is Send.TAKEN else _CALL if reason.is_call else _ALARM
+        form = _ALARM if can_reply else _ALARM_ONE_WAY
     fixed = {
         "level": _level(reason, trouble.level, voice),
         "time": _time(event.time, farm, now_wall_s),

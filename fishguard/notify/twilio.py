@@ -69,10 +69,11 @@ class Account:
 
 class TwilioTexts(Channel):
     name = "twilio"
-    reads_replies = True
+    has_opt_out = True
 
     def __init__(self, account: Account) -> None:
         self._account = account
+        self.reads_replies = not account.sender[0].isalpha()  # nobody can text a name
 
     def send(self, contact: Contact, text: str) -> str:
         # By default Twilio would keep trying for ten hours, long after another way was used.
@@ -110,7 +111,7 @@ class TwilioTexts(Channel):
         return Reply(message["sid"], message["from"], message["body"] or "", max(0, age_s))
 
     def check(self) -> str:
-        self.replies()
+        self._account.request("GET", "Messages.json", params={"PageSize": 1})
         credit = self._account.status("Balance.json")
         if "balance" not in credit:
             return "the account answers"

@@ -169,3 +169,8 @@ def test_wrong_settings_give_their_mend(model, table, message, tmp_path):
 
 def test_a_phone_number_may_be_written_as_on_a_card():
     assert Contact(name="A", phone="+44 (0)20 7946-0000").phone == "+442079460000"
+
+
+def test_a_sender_that_is_a_name_takes_no_replies(twilio):
+    named = Sms.model_validate(twilio.settings | {"from": "FishFarm"})
+    assert states(check_channels(named, CONTACTS, Notify()))["replies"] == "warning"

@@ -202,3 +202,20 @@ def test_whatever_went_before_an_open_critical_alarm_reaches_everyone_and_then_a
     shift.wait(6, step_s=30)
     assert not shift.desk.cases
     assert not shift.desk.outbox.messages
+
+
+def test_a_warning_that_returns_the_next_night_is_news_though_the_watch_never_ended():
+    shift, event = Shift(), alarm(level=Level.WARNING)
+    shift.submit(event)
+    shift.wait(120, step_s=600)
+    for minutes in (10, 1200):
+        shift.submit(updated(event, level=Level.WATCH))
+        shift.wait(minutes, step_s=600)
+        shift.submit(updated(event))
+    assert shift.texts.log == [(0, "Night shift"), (1330, "Night shift")]
+
+
+def test_a_contact_whose_replies_nobody_would_read_is_not_asked_for_one():
+    shift = Shift([vet := Contact(name="Vet", apprise="json://127.0.0.1")])
+    shift.submit(alarm())
+    assert shift.texts.to(vet)[0].endswith("ACK K7Q2 on the status page")

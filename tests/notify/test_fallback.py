@@ -1,3 +1,5 @@
+import pytest
+
 from fishguard.fusion.assessment import Level
 from fishguard.notify.channel import Blame, ChannelError, Progress
 from fishguard.notify.reasons import Outcome
@@ -84,3 +86,40 @@ def test_an_unregistered_sender_is_a_fault_until_a_text_arrives():
     shift.texts.progress.clear()
     shift.wait(31)
     assert fault(shift) is None
+
+
+@pytest.mark.parametrize("level", [Level.WARNING, Level.CRITICAL])
+def test_a_text_that_can_never_leave_goes_to_the_next_contact_and_is_dropped_when_it_is_over(level):
+    shift = Shift(channels=["twilio"])
+    shift.texts.stuck = {"Night shift"}
+    shift.submit(event := alarm(level=level))
+    shift.wait(4)
+    assert shift.texts.log == [(1, "Manager")]
+    shift.submit(cleared(event))
+    shift.wait(6)
+    assert (shift.desk.cases, shift.desk.outbox.messages) == ({}, {})
+
+
+@pytest.mark.parametrize(
+    ("level", "log"),
+    [(Level.WARNING, [(3, "Night shift")]), (Level.CRITICAL, [(3, "Night shift"), (5, "Manager")])],
+)
+def test_a_short_outage_wakes_nobody_out_of_turn(level, log):
+    shift = Shift()
+    shift.texts.error = shift.calls.error = NO_INTERNET
+    shift.submit(alarm(level=level))
+    shift.wait(3.1, step_s=1)
+    shift.texts.error = shift.calls.error = None
+    shift.wait(0.1, step_s=1)
+    assert shift.texts.log == log[:1]
+    shift.wait(4)
+    assert (shift.texts.log, shift.calls.to(MANAGER)) == (log, [])
+
+
+def test_a_modem_that_misses_one_look_for_replies_is_no_fault():
+    shift = Shift()
+    shift.texts.error = ChannelError(Blame.STUCK, "no answer")
+    shift.wait(0.5)
+    assert fault(shift) is None
+    shift.wait(1)
+    assert fault(shift) == "no answer"

@@ -88,3 +88,18 @@ def test_a_power_or_broker_failure_speaks_for_the_equipment_but_not_for_the_wate
         (15, "WARNING Nursery 1 "),  # the one probe that did not come back
     ]
     assert shift.reasons(NIGHT_SHIFT, "S002") == [Hold.COVERED]
+
+
+def test_water_that_turns_bad_in_a_power_failure_is_one_trouble_with_the_worst_tank_first():
+    shift = Shift([NIGHT_SHIFT])
+    shift.submit(equipment_alarm("P0WR", None, "power_failure", Level.CRITICAL))
+    for number in range(1, 9):
+        shift.submit(alarm(f"W00{number}", f"t{number}", Level.WARNING))
+    shift.submit(alarm("C020", "t20"), alarm("C021", "t21", severity=2))
+    shift.submit(alarm("C022", "t22"))
+    assert [text.partition(" 02:14")[0] for text in shift.texts.to(NIGHT_SHIFT)] == [
+        "CRITICAL North shed",
+        "WARNING Nursery 1",
+        "CRITICAL Nursery 21, Nursery 20",
+        "CRITICAL Nursery 22",
+    ]

@@ -108,3 +108,10 @@ def test_someone_else_hears_of_an_opt_out():
     shift.reply(NIGHT_SHIFT, "STOP")
     assert shift.texts.log == [(0, "Manager")]
     assert "START" in shift.texts.to(MANAGER)[0]
+
+
+def test_stop_to_a_modem_blocks_nothing_and_gets_help():
+    shift = Shift()
+    shift.texts.has_opt_out = False
+    shift.reply(NIGHT_SHIFT, "STOP")
+    assert [text[:14] for *_, text in shift.texts.sent] == ["Not understood"]

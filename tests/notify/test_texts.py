@@ -18,7 +18,7 @@ GASPING = alarm(
 
 def text(event=GASPING, name="Nursery 1", reason=Send.FIRST, voice=ENGLISH, hours_later=0):
     farm = FARM._replace(tank_names={"t1": name})
-    return compose(reason, [event], farm, voice, NIGHT.timestamp() + hours_later * 3600)
+    return compose(reason, [event], farm, voice, NIGHT.timestamp() + hours_later * 3600, can_reply=True)
 
 
 @pytest.mark.parametrize(

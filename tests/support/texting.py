@@ -9,7 +9,7 @@ from fishguard.clock import Instant
 from fishguard.errors import InputError
 from fishguard.fusion.assessment import Assessment, Level
 from fishguard.language import ENGLISH
-from fishguard.notify.channel import Channel, Progress, Reply
+from fishguard.notify.channel import Blame, Channel, ChannelError, Progress, Reply
 from fishguard.notify.desk import Desk
 from fishguard.notify.farm import Farm
 from fishguard.notify.inbox import Inbox
@@ -60,17 +60,23 @@ def cleared(event):
 class Line(Channel):
     """A channel that keeps what it was given."""
 
-    reads_replies = True
+    reads_replies = has_opt_out = True
 
     def __init__(self, name, shift):
         self.name, self.shift = name, shift
         self.sent, self.inbound = [], []
         self.error = None  # of every send and poll
+        self.stuck = set()  # names of contacts whose texts cannot leave
         self.progress = {}  # a contact's name -> a Progress or an error
+
+    def reaches(self, contact):
+        return True
 
     def send(self, contact, text):
         if self.error:
             raise self.error
+        if contact.name in self.stuck:
+            raise ChannelError(Blame.PASSING, "the service did not take it")
         self.sent.append((round(self.shift.elapsed_s / 60), contact.name, text))
         return contact.name
 

@@ -1,5 +1,37 @@
 """Looking at pictures and footage."""
 
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
 import typer
 
+from fishguard.vision.observation import COUNTED_SCORE
+
 app = typer.Typer()
+
+
+@app.command()
+def detect(
+    path: Annotated[Path, typer.Argument(help="An image, a video, or a folder of them.")],
+    model: Annotated[str, typer.Option(help="edge, teacher or an ONNX file.")] = "edge",
+    view: Annotated[Literal["side", "top"], typer.Option(help="Where the camera looks from.")] = "side",
+    fps: Annotated[
+        float | None, typer.Option(min=0.001, max=1000, help="Frames a second to analyse.  [default: all]")
+    ] = None,
+    min_score: Annotated[float, typer.Option(min=0, max=1, help="Leave out fainter fish.")] = COUNTED_SCORE,
+    label: Annotated[
+        list[str] | None, typer.Option(help="A label that your own model adds; repeatable.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="One detections message a frame.")] = False,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Draw the fish into this image, .mp4 or folder.")
+    ] = None,
+) -> None:
+    """Show the fish and behaviours that the daemon would count."""
+    from fishguard.vision.detector import load_detector
+    from fishguard.vision.survey import Survey
+    from fishguard.vision.zones import Layout
+
+    survey = Survey(load_detector(model, tuple(label or ())), Layout(view), fps, min_score)
+    survey.run(path, output, lambda seen: print(json.dumps(seen.message()) if as_json else seen.line()))

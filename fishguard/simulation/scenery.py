@@ -57,4 +57,6 @@ class Scenery:
 
 def _mottle(random: np.random.Generator, width: int, height: int, grain_px: int) -> Floats:
     coarse = random.standard_normal((height // grain_px + 2, width // grain_px + 2), np.float32)
-    return np.asarray(cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC))[..., None]
+    return np.asarray(cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC), np.float32)[
+        ..., None
+    ]

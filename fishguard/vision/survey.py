@@ -1,0 +1,151 @@
+"""What `detect` does: look through an image, a folder or a video as the daemon would."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from fishguard.errors import InputError
+from fishguard.vision.analysis import Analyser
+from fishguard.vision.behaviour import size_of
+from fishguard.vision.detector import Detector, Picture
+from fishguard.vision.encoding import encode_video
+from fishguard.vision.evidence import marked
+from fishguard.vision.messages import detections_message
+from fishguard.vision.observation import Observation
+from fishguard.vision.sight import BLIND_REASONS
+from fishguard.vision.video import read_video
+from fishguard.vision.zones import Layout
+
+log = logging.getLogger(__name__)
+
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff")
+VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".avi", ".webm", ".ts", ".mpg", ".h264")
+_USUAL_FPS = 25
+
+
+class Sighting(NamedTuple):
+    source: Path
+    seconds: float | None  # into a video
+    picture: Picture
+    observation: Observation
+    blind: str | None = None
+
+    def message(self) -> dict[str, object]:
+        extra = {"source": self.source.name, "seconds": self.seconds, "blind": self.blind}
+        return detections_message(self.observation) | {
+            key: value for key, value in extra.items() if value is not None
+        }
+
+    def line(self) -> str:
+        place = self.source.name if self.seconds is None else f"{self.source.name} at {self.seconds:.2f} s"
+        if self.blind:
+            return f"{place}: blind; the camera {BLIND_REASONS[self.blind]}"
+        counts = Counter(detection.label for detection in self.observation.detections)
+        return (
+            f"{place}: {', '.join(f'{count} {label}' for label, count in counts.most_common()) or 'no fish'}"
+        )
+
+
+class Survey:
+    def __init__(self, detector: Detector, layout: Layout, fps: float | None, min_score: float) -> None:
+        self._fps = fps
+        self._new_analyser = partial(Analyser, detector, layout, fps or _USUAL_FPS, min_score)
+
+    def run(self, path: Path, output: Path | None, show: Callable[[Sighting], object]) -> None:
+        """A file that cannot be read does not stop the rest of its folder; all are named at the end."""
+        if output and output.resolve() == path.resolve():
+            raise InputError(f"{output}: -o would overwrite what it reads; give another name")
+        faults = []
+        for source in _sources(path):
+            try:
+                target = output and (
+                    _in_folder(output, source) if path.is_dir() or output.is_dir() else output
+                )
+                (self._image if _is_image(source) else self._video)(source, target, show)
+            except InputError as error:
+                faults.append(str(error))
+            except BrokenPipeError:
+                raise
+            except OSError as error:
+                raise InputError(f"{error.filename or output}: {error.strerror}; check the path") from None
+        if faults:
+            raise InputError("\n".join(faults))
+
+    def _image(self, source: Path, target: Path | None, show: Callable[[Sighting], object]) -> None:
+        _check_target(source, target, IMAGE_SUFFIXES)
+        picture = cv2.imread(source)
+        if picture is None:
+            raise InputError(f"{source}: cannot read it as an image; check that it opens")
+        picture = np.asarray(picture, np.uint8)
+        detections = self._new_analyser().still(picture)
+        show(
+            Sighting(
+                source,
+                None,
+                picture,
+                Observation(source.stat().st_mtime, "detect", *size_of(picture), detections),
+            )
+        )
+        if target:
+            target.write_bytes(cv2.imencode(target.suffix, marked(picture, detections))[1].tobytes())
+
+    def _video(self, source: Path, target: Path | None, show: Callable[[Sighting], object]) -> None:
+        _check_target(source, target, (".mp4",))
+
+        def drawn() -> Iterator[tuple[float, Picture]]:
+            for sighting in self._sightings(source):
+                show(sighting)
+                yield sighting.seconds or 0, marked(sighting.picture, sighting.observation.detections)
+
+        if target:
+            with target.open("wb") as file:
+                encode_video(file, drawn(), self._fps or _USUAL_FPS)
+        else:
+            for sighting in self._sightings(source):
+                show(sighting)
+
+    def _sightings(self, source: Path) -> Iterator[Sighting]:
+        analyser, start = self._new_analyser(), source.stat().st_mtime
+        too_slow_to_track = self._fps is not None and self._fps < 1
+        for seconds, picture in read_video(source, self._fps):
+            seen = analyser.still(picture) if too_slow_to_track else analyser.frame(seconds, picture)
+            blind, detections = (seen, ()) if isinstance(seen, str) else (None, seen)
+            observation = Observation(start + seconds, "detect", *size_of(picture), detections)
+            yield Sighting(source, round(seconds, 3), picture, observation, blind)
+
+
+def _is_image(path: Path) -> bool:
+    return path.suffix.lower() in IMAGE_SUFFIXES
+
+
+def _sources(path: Path) -> list[Path]:
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder; check the path")
+    if not path.is_dir():
+        return [path]
+    suffixes = IMAGE_SUFFIXES + VIDEO_SUFFIXES
+    files = sorted(file for file in path.glob("[!.]*") if file.suffix.lower() in suffixes and file.is_file())
+    if not files:
+        raise InputError(f"{path}: no images or videos in this folder; name the one that holds them")
+    return files
+
+
+def _in_folder(folder: Path, source: Path) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    keeps_name = _is_image(source) or source.suffix.lower() == ".mp4"
+    return folder / (source.name if keeps_name else f"{source.name}.mp4")
+
+
+def _check_target(source: Path, target: Path | None, suffixes: tuple[str, ...]) -> None:
+    if target and target.suffix.lower() not in suffixes:
+        raise InputError(
+            f"{target}: cannot draw {source.name} into this kind of file; end its name in {suffixes[0]}"
+        )
+    if target and target.exists() and target.samefile(source):
+        raise InputError(f"{target}: -o would overwrite what it reads; give another name")

@@ -1,0 +1,161 @@
+"""Tracks and behaviour, apart from the networks: a stand-in reads the drawn tank's truth, with errors."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from fishguard.simulation.footage import film
+from fishguard.simulation.tank import DrawnTank
+from fishguard.vision import behaviour
+from fishguard.vision.analysis import Analyser
+from fishguard.vision.detector import Found
+from fishguard.vision.observation import LABELS
+from fishguard.vision.settings import Zones
+from fishguard.vision.tracks import centres
+from fishguard.vision.zones import Layout
+from tests.support.trajectories import jerking
+
+SIZE = (320, 180)
+
+
+class Truth:
+    """Detector and posture model. It misses one fish in ten, and misreads one posture in twenty."""
+
+    labels = ("fish",)
+    seen = ("head_up", "head_down", "rollover")
+
+    def __init__(self):
+        self.random, self.jitter_px, self.misses = np.random.default_rng(0), 1, 0.1
+
+    def detect(self, picture, min_score):
+        boxes = self.picture.boxes[self.random.random(len(self.picture.boxes)) >= self.misses]
+        boxes = (boxes + self.random.normal(0, self.jitter_px, boxes.shape)).astype(np.float32)
+        return Found(boxes, np.full(len(boxes), 0.8, np.float32), np.zeros(len(boxes), int), boxes[:, :0])
+
+    def chances(self, picture, boxes):
+        fish = np.abs(boxes[:, None] - self.picture.boxes).sum(axis=2).argmin(axis=1)
+        pitch, roll = self.picture.pitch_rad[fish], self.picture.roll_rad[fish]
+        postures = np.select([pitch > 0.7, pitch < -0.7, np.abs(roll) > 1.5], [1, 2, 3])
+        postures = np.where(self.random.random(len(fish)) < 0.05, self.random.integers(4), postures)
+        return np.eye(4, dtype=np.float32)[postures] * 0.88 + 0.03
+
+
+@pytest.fixture
+def truth(monkeypatch):
+    truth = Truth()
+    monkeypatch.setattr(behaviour, "Posture", lambda view: truth)
+    return truth
+
+
+def watch(truth, pictures, fps=5, layout=None):
+    """The detections of each frame."""
+    truth.analyser = Analyser(truth, layout or Layout("side"), fps)
+    return [
+        truth.analyser.frame(number / fps, truth.picture.frame)
+        for number, truth.picture in enumerate(pictures)
+    ]
+
+
+def shares(frames):
+    counts = Counter(detection.label for detections in frames for detection in detections)
+    return Counter({label: count / counts.total() for label, count in counts.items()})
+
+
+def tank(behaviours, view="side", fish=6):
+    drawn = DrawnTank(7, view, fish, SIZE)
+    drawn.show(behaviours, at_once=True)
+    return drawn
+
+
+@pytest.mark.parametrize(
+    ("label", "seconds", "fps"),
+    [
+        ("head_up", 16, 5),
+        ("head_up", 16, 1),
+        ("head_down", 16, 5),
+        ("rollover", 16, 5),
+        ("convulsion", 16, 5),
+        ("convulsion", 16, 25),
+        ("bottom_lying", 42, 5),
+        ("dead", 72, 2),
+    ],
+)
+def test_each_behaviour_is_named_and_no_other(truth, label, seconds, fps):
+    seen = shares(watch(truth, film(tank({label: 0.5}), seconds, fps), fps)[-10 * fps :])
+    assert 0.3 < seen[label] < 0.6
+    assert seen[label] + seen["normal"] > 0.97
+
+
+@pytest.mark.parametrize(("view", "fish"), [("side", 6), ("top", 40)])
+def test_healthy_fish_are_normal(truth, view, fish):
+    assert shares(watch(truth, film(tank({}, view, fish), 25, 5), layout=Layout(view)))["normal"] > 0.99
+
+
+def test_lying_takes_thirty_seconds_in_the_bottom_zone_and_an_unsteady_box_is_no_convulsion(truth):
+    pictures, truth.jitter_px = list(film(tank({"bottom_lying": 0.5}), 40, 5)), 3
+    frames = watch(truth, pictures)
+    assert shares(frames[: 30 * 5])["normal"] > 0.99
+    assert shares(frames[35 * 5 :])["bottom_lying"] > 0.3
+    elsewhere = Layout("side", Zones(bottom=[0, 0.4, 1, 0.6]))
+    assert shares(watch(truth, pictures, layout=elsewhere))["bottom_lying"] == 0
+
+
+@pytest.mark.parametrize(("label", "rise_px"), [("head_up", 3), ("head_down", -3)])
+def test_a_fish_that_swims_where_it_points_is_normal(truth, label, rise_px):
+    pictures = list(film(tank({label: 1}, fish=1), 6, 5))
+    travelling = [
+        picture._replace(boxes=picture.boxes - picture.boxes[0, 1] * np.array([0, 1, 0, 1]) + [0, y, 0, y])
+        for picture, y in zip(pictures, 70 - rise_px * 1.3 * np.arange(-15, 15), strict=True)
+    ]
+    assert shares(watch(truth, pictures))[label] > 0.5
+    assert shares(watch(truth, travelling)) == {"normal": 1}
+
+
+def test_masks_and_the_water_zone_hide_fish(truth):
+    layout = Layout("side", Zones(water=[0, 0, 0.75, 1]), masks=[((0, 0), (0.25, 0), (0.25, 1), (0, 1))])
+    boxes = [each.box for frame in watch(truth, film(tank({}), 10, 5), layout=layout) for each in frame]
+    across = centres(np.array(boxes))[:, 0] / SIZE[0]
+    assert (across.min(), across.max()) == pytest.approx((0.25, 0.75), abs=0.02)
+
+
+def test_a_model_with_behaviour_classes_keeps_its_labels(truth):
+    truth.labels = ("fin_rot", "normal")
+    assert shares(watch(truth, film(tank({"head_up": 1}), 5, 5))) == {"fin_rot": 1}
+    assert truth.analyser.behaviours == truth.labels
+
+
+def test_a_camera_says_what_it_can_see(truth):
+    assert Analyser(truth, Layout("side"), 5).behaviours == LABELS
+    truth.seen = ("rollover",)
+    assert Analyser(truth, Layout("top"), 2).behaviours == ("normal", "rollover", "dead")
+
+
+def test_signs_tell_a_gasping_tank_from_a_healthy_one(truth):
+    watch(truth, film(tank({}), 20, 5))
+    healthy = truth.analyser.signs
+    watch(truth, film(tank({"head_up": 1}), 20, 5))
+    gasping = truth.analyser.signs
+    assert 0.4 < healthy["speed_body_lengths_s"] < 1.2
+    assert gasping["speed_body_lengths_s"] < 0.3
+    assert gasping["surface_share"] > 0.9 > 0.4 > healthy["surface_share"]
+    assert 0 < gasping["activity"] < healthy["activity"]
+
+
+def test_a_new_resolution_starts_afresh_without_a_fault(truth):
+    larger = DrawnTank(7, "side", 6, (480, 360))
+    frames = watch(truth, [*film(tank({}), 6, 5), *film(larger, 6, 5)])
+    assert shares(frames) == {"normal": 1}
+    assert min(each.track for each in frames[30]) > max(each.track for each in frames[29])
+
+
+def test_tracks_keep_their_fish_through_misses(truth):
+    frames = watch(truth, film(tank({}, "top"), 30, 5), layout=Layout("top"))
+    assert len({each.track for frame in frames for each in frame}) <= 8
+
+
+@pytest.mark.parametrize("length_px", [25, 50])  # the files do not say how long the fish are
+def test_real_swimming_and_a_real_escape_are_no_convulsion(data, length_px):
+    folder = data / "vision/trajectories/tracktor"
+    assert jerking(folder / "zebrafish_video_tracked.csv", length_px).mean() < 0.02
+    assert jerking(folder / "fish_video_tracked.csv", 4 * length_px).mean() == 0

@@ -1,0 +1,98 @@
+import itertools
+
+import cv2
+import numpy as np
+import pytest
+
+from fishguard.simulation.footage import film
+from fishguard.simulation.tank import DrawnTank
+from fishguard.vision.encoding import encode_video
+from fishguard.vision.sight import NEW_VIEW_ACCEPTED_AFTER_S, Sight, obscured, thumbnail
+from fishguard.vision.video import read_video
+from fishguard.vision.zones import Layout
+
+RANDOM = np.random.default_rng(0)
+GRAIN = [RANDOM.normal(0, 3, (360, 640, 3)).astype(np.int16) for _ in range(7)]
+
+
+def verdicts(pictures, step_s=1, masks=()):
+    sight = Sight(Layout("side", masks=masks).water)
+    return [sight.judge(picture, step_s) for picture in pictures]
+
+
+def noisy(picture, count):
+    return itertools.islice(
+        itertools.cycle([(picture + g).clip(0, 255).astype(np.uint8) for g in GRAIN]), count
+    )
+
+
+def with_clock(picture, second):
+    return cv2.putText(picture.copy(), f"02:14:{second:02}", (10, 24), 0, 0.7, (255, 255, 255), 2)
+
+
+@pytest.fixture(scope="module")
+def scene():
+    return DrawnTank(3).draw().frame
+
+
+@pytest.fixture(scope="module")
+def real_pictures(data):
+    return [picture for _, picture in read_video(data / "vision/clips/display_tank_side.mp4", fps=1)]
+
+
+@pytest.mark.parametrize(("level", "reason"), [(0, "dark"), (10, "dark"), (120, "covered"), (255, "covered")])
+def test_a_flat_picture_is_blind_even_with_the_cameras_clock_on_it(level, reason):
+    flat = np.full((360, 640, 3), level, np.uint8)
+    assert set(verdicts(with_clock(picture, 1) for picture in noisy(flat, 3))) == {reason}
+
+
+def test_a_cloth_over_the_lens_is_covered(scene):
+    assert verdicts(noisy(cv2.blur(scene, (151, 151)), 1)) == ["covered"]
+
+
+def test_a_repeated_picture_is_frozen_until_it_moves_again(scene):
+    seen = verdicts([scene] * 15 + [scene[:, ::-1]])
+    assert seen == [None] * 10 + ["frozen"] * 5 + [None]
+
+
+def test_a_frozen_picture_is_still_frozen_after_h264(scene, tmp_path):
+    with (tmp_path / "frozen.mp4").open("wb") as file:
+        encode_video(file, ((n / 10, scene) for n in range(140)), 10)
+    assert verdicts((picture for _, picture in read_video(tmp_path / "frozen.mp4", 5)), 0.2)[-1] == "frozen"
+
+
+def test_a_masked_clock_does_not_hide_a_frozen_picture(scene):
+    assert verdicts((with_clock(scene, n) for n in range(15)), masks=[((0, 0), (1, 0), (1, 0.1), (0, 0.1))])[
+        -1
+    ]
+
+
+def test_a_calm_scene_and_a_short_loop_are_not_frozen(scene):
+    assert set(verdicts(noisy(scene, 60))) == {None}
+    assert set(verdicts([picture.frame for picture in film(DrawnTank(3), 1, 5)] * 30, 0.2)) == {None}
+
+
+def test_a_knocked_camera_is_blind_until_put_back_or_accepted(real_pictures):
+    fixed = list(noisy(real_pictures[0], 40))
+    home, knocked = [picture[:, :560] for picture in fixed], [picture[:, 80:] for picture in fixed]
+    put_back = verdicts(home + knocked + home)
+    assert (set(put_back[: len(home)]), put_back[2 * len(home) - 1], put_back[-1]) == ({None}, "moved", None)
+    left = verdicts(home + knocked * (NEW_VIEW_ACCEPTED_AFTER_S // len(knocked) + 2))
+    assert left[-1] is None
+    assert left.count("moved") == pytest.approx(NEW_VIEW_ACCEPTED_AFTER_S, abs=20)
+
+
+def test_a_change_of_light_or_an_unsteady_hand_is_not_a_move(real_pictures):
+    infrared = real_pictures[0][..., 2:].repeat(3, axis=2) * np.linspace(0.2, 1, 640)[:, None]
+    assert set(verdicts([*noisy(real_pictures[0], 40), *noisy(infrared, 40)])) == {None}
+    assert set(verdicts(real_pictures * 10)) == {None}
+
+
+def test_murky_real_water_is_not_blind(data):
+    files = [
+        file
+        for name in ("deepfish", "kelp-camera")
+        for file in (data / "vision" / name).glob("images/train/*")
+    ]
+    assert len(files) > 700
+    assert [file.name for file in files if obscured(thumbnail(cv2.imread(file)))] == []

@@ -1,0 +1,77 @@
+import itertools
+import time
+
+import av
+import numpy as np
+import pytest
+
+from fishguard.errors import InputError
+from fishguard.simulation.footage import write_video
+from fishguard.simulation.tank import DrawnTank
+from fishguard.vision import video
+from tests.support.rtsp import rtsp_camera
+
+
+@pytest.fixture(scope="module")
+def clip(tmp_path_factory):
+    path = tmp_path_factory.mktemp("video") / "tank: 1.mp4"
+    write_video(path, DrawnTank(0, fish=3, size=(320, 180)), seconds=2)
+    return path
+
+
+@pytest.mark.parametrize(("fps", "count"), [(None, 50), (25, 50), (100, 50), (5, 10), (0.5, 1)])
+def test_a_file_is_thinned_by_its_timestamps(clip, fps, count):
+    assert len(list(video.read_video(clip, fps))) == count
+
+
+def test_a_watched_file_loops_no_faster_than_it_was_filmed_and_is_shrunk(clip):
+    start_s = time.monotonic()
+    offers = itertools.islice(video.watch(str(clip), 5, 160), 13)
+    times, pictures = zip(*(offer() for offer in offers), strict=True)
+    assert times == pytest.approx(np.arange(13) / 5)
+    assert time.monotonic() - start_s >= 2.39
+    assert pictures[0].shape == (90, 160, 3)
+    assert np.array_equal(pictures[0], pictures[10])
+
+
+def test_a_phones_video_is_turned_upright(clip, tmp_path):
+    with av.open(clip) as source, av.open(tmp_path / "phone.mp4", "w") as phone:
+        stream = phone.add_stream_from_template(source.streams.video[0])
+        for packet in source.demux():
+            packet.stream = stream
+            phone.mux(packet if packet.size else [])
+    stored = bytearray((tmp_path / "phone.mp4").read_bytes())
+    matrix = stored.index(b"tkhd") + 44
+    stored[matrix : matrix + 20] = np.array(
+        [0, 65536, 0, -65536, 0], ">i4"
+    ).tobytes()  # a quarter turn clockwise
+    (tmp_path / "phone.mp4").write_bytes(stored)
+    assert np.array_equal(
+        next(video.read_video(tmp_path / "phone.mp4"))[1], np.rot90(next(video.read_video(clip))[1], -1)
+    )
+
+
+def test_damage_in_the_middle_loses_only_some_frames(clip, tmp_path, caplog):
+    stored = bytearray(clip.read_bytes())
+    stored[len(stored) // 2 : len(stored) // 2 + 1500] = bytes(1500)
+    (tmp_path / "damaged.mp4").write_bytes(stored)
+    assert [seconds for seconds, _ in video.read_video(tmp_path / "damaged.mp4")][-1] == pytest.approx(1.96)
+    assert "damaged" in caplog.text
+
+
+@pytest.mark.parametrize("content", [b"", b"not a video" * 100])
+def test_what_is_no_video_is_refused_by_name(tmp_path, content):
+    (tmp_path / "bad.mp4").write_bytes(content)
+    with pytest.raises(InputError, match=r"bad\.mp4: cannot read it as a video"):
+        list(video.read_video(tmp_path / "bad.mp4"))
+
+
+def test_a_stream_that_has_fallen_behind_is_dropped_rather_than_shown_late(clip, monkeypatch):
+    with rtsp_camera(clip) as url:
+        pictures = video.watch(url, 5, 640)
+        next(pictures)
+        now = time.monotonic
+        with monkeypatch.context() as later:
+            later.setattr(time, "monotonic", lambda: now() + 30)
+            with pytest.raises(video.StreamError, match="late"):
+                next(pictures)

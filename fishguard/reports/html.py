@@ -5,16 +5,17 @@ from functools import cache
 
 import jinja2
 
+from fishguard.alarms import wording
 from fishguard.errors import InputError
 from fishguard.language import Voice
 from fishguard.reports import findings, telling
 from fishguard.reports.phrases import Phrases
 from fishguard.reports.stories import evidence_file
-from fishguard.reports.summary import Summary, grade_of_story
+from fishguard.reports.summary import Summary
 
 TEMPLATES = jinja2.PackageLoader("fishguard.reports")
 TEMPLATE_OPTIONS = {"undefined": jinja2.StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
-TEMPLATE_GLOBALS = {"telling": telling, "findings": findings, "grade_of_story": grade_of_story}
+TEMPLATE_GLOBALS = {"telling": telling, "findings": findings, "wording": wording}
 MOST_SNAPSHOTS = 40  # keeps a bad week small enough to send
 
 
@@ -26,9 +27,7 @@ def _template() -> jinja2.Template:
 
 
 def to_html(summary: Summary, voice: Voice) -> str:
-    from fishguard.reports.charts import (
-        Charts,
-    )  # the page uses this module too, and starts without Matplotlib
+    from fishguard.reports.charts import Charts  # the page starts without Matplotlib
 
     words = Phrases.of(summary, voice)
     return _template().render(

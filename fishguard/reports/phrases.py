@@ -49,11 +49,18 @@ class Phrases:
         rest = len(names) - len(names[:most])
         return self.say("{names} and {count} more", names=shown, count=rest) if rest else shown
 
+    def places(self, names: list[str], of: int) -> str:
+        """Some tanks by name, out of so many."""
+        return self.say("the whole farm") if not names or 2 < len(names) == of else self.join(names, most=2)
+
     def grade(self, grade: Grade | Level) -> str:
         return self.say(_GRADES[Grade[grade.name]])
 
     def weekday(self, day: date) -> str:
         return self.say(_WEEKDAYS[day.weekday()])
+
+    def full_day(self, day: date) -> str:
+        return f"{self.weekday(day)} {day}"
 
     def time(self, moment: float | datetime) -> str:
         local = datetime.fromtimestamp(

@@ -16,10 +16,11 @@ from fishguard.reports.water import Water
 from fishguard.water.quantities import Quantity
 
 SIMULATED = later("Simulated data: no real fish or probes.")
+ACT_NOW = later("Act now: danger in {places}.")
 GAPS_NAMED = 3
 NOTABLE_SHARE = 0.05  # detectors mislabel a fish or two all day
 
-_VERDICTS = {
+VERDICTS = {
     Grade.RESTING: later("No tank was in use."),
     Grade.GOOD: later("All is well."),
     Grade.WATCH: later("Keep an eye on {places}."),
@@ -32,7 +33,7 @@ _VERDICTS = {
 
 def dates(summary: Summary, words: Phrases) -> str:
     period = summary.period
-    days = [f"{words.weekday(day)} {day}" for day in sorted({period.first_day, period.last_day})]
+    days = [words.full_day(day) for day in sorted({period.first_day, period.last_day})]
     text = words.say("{first} to {last}", first=days[0], last=days[1]) if len(days) > 1 else days[0]
     if period.finished:
         return text
@@ -43,21 +44,13 @@ def verdict(summary: Summary, words: Phrases) -> str:
     grade = summary.grade
     urgent = [tank.name for tank in summary.tanks if _is_urgent(tank.stories)]
     if urgent or _is_urgent(summary.farm_stories):
-        return words.say(
-            "Act now: a critical alarm is open in {places}.", places=_places(urgent, summary, words)
-        )
+        return words.say(ACT_NOW, places=words.places(urgent, of=len(summary.tanks)))
     places = [tank.name for tank in summary.tanks if tank.grade is grade]
-    return words.say(_VERDICTS[grade], places=_places(places, summary, words))
+    return words.say(VERDICTS[grade], places=words.places(places, of=len(summary.tanks)))
 
 
 def _is_urgent(stories: list[Story]) -> bool:
     return any(story.is_open and story.latest.trouble.level is Level.CRITICAL for story in stories)
-
-
-def _places(names: list[str], summary: Summary, words: Phrases) -> str:
-    if not names or 1 < len(names) == len(summary.tanks):
-        return words.say("the whole farm")
-    return words.join(names, most=2)
 
 
 def tally(summary: Summary) -> list[tuple[Grade, int]]:

@@ -15,6 +15,7 @@ from fishguard.notify.settings import Contact
 
 CALL_CHANNEL = "call"
 SLOW_S = 3  # a channel that has been busy for this long is passed over
+GIVE_UP_S = 8  # then a critical text goes another way too, at the risk of arriving twice
 MAX_RETRY_S = 30
 MAX_FOLLOW_S = 15
 
@@ -78,6 +79,9 @@ class Outbox:
         """Hand each message that is due to its channel, the most urgent first."""
         now_s = self._now_s()
         for message in sorted(self.messages.values(), key=lambda each: (-each.urgency, each.made_s)):
+            if self._is_held_up(message, now_s):
+                self._in_hand.remove(message.id)
+                self._failed(message, ChannelError(Blame.PASSING, f"not sent within {GIVE_UP_S} s"))
             if message.id in self._in_hand or message.due_s > now_s:
                 continue
             if message.fate is Fate.SENT:
@@ -94,20 +98,40 @@ class Outbox:
             and channel.reaches(self._contacts[message.contact])
         ]
 
-    def _send(self, message: Message, now_s: float) -> None:
-        def is_doubted(channel: Channel) -> bool:
-            busy_s = now_s - self._lanes.busy_since_s.get(channel.name, now_s)
-            return busy_s > SLOW_S or self.health[channel.name].is_doubted(now_s)
+    def _untried_ways(self, message: Message) -> list[Channel]:
+        return [way for way in self._ways(message) if way.name not in message.tried]
 
-        channel = min((way for way in self._ways(message) if way.name not in message.tried), key=is_doubted)
+    def _busy_s(self, channel: str, now_s: float) -> float:
+        return now_s - self._lanes.busy_since_s.get(channel, now_s)
+
+    def _is_held_up(self, message: Message, now_s: float) -> bool:
+        return (
+            message.id in self._in_hand
+            and (message.fate, message.urgency) == (Fate.WAITING, Level.CRITICAL)
+            and self._busy_s(message.channel, now_s) > GIVE_UP_S
+            and len(self._untried_ways(message)) > 1
+        )
+
+    def _send(self, message: Message, now_s: float) -> None:
+        def doubts(way: Channel) -> tuple[bool, bool]:
+            return self._busy_s(way.name, now_s) > SLOW_S, self.health[way.name].is_doubted(now_s)
+
+        channel = min(self._untried_ways(message), key=doubts)
         if channel.name not in self._lanes.busy_since_s:
             message.channel = channel.name
             self._in_hand.add(message.id)
             send = partial(channel.send, self._contacts[message.contact], message.text)
-            self._lanes.run(channel.name, now_s, send, partial(self._sent, message))
+            self._lanes.run(channel.name, now_s, send, partial(self._sent, message, channel.name))
 
-    def _sent(self, message: Message, result: str | ChannelError | None) -> None:
-        self._in_hand.remove(message.id)
+    def _sent(self, message: Message, channel: str, result: str | ChannelError | None) -> None:
+        if message.id in self._in_hand and message.channel == channel:
+            self._in_hand.remove(message.id)
+        elif isinstance(result, ChannelError):  # from a channel that was given up on
+            self.health[channel].failed("send", result, self._now_s())
+            return
+        elif message.id in self._in_hand or message.id not in self.messages:
+            return
+        message.channel = channel
         if isinstance(result, ChannelError):
             self._failed(message, result)
         elif result:
@@ -147,14 +171,14 @@ class Outbox:
         # The policy decides when a phone rings again.
         will_retry = error.is_worth_retrying and not message.reason.is_call
         (message.tried if will_retry else message.refused).append(message.channel)
-        if not (ways := self._ways(message)):
+        if not self._ways(message):
             self._end(message, Fate.FAILED, Outcome.FAILED, str(error))
             return
         is_news = not (will_retry and message.passes) or message.fate is Fate.SENT
         message.fate, message.due_s = Fate.WAITING, now_s
         if is_news:
             self._report(message, Outcome.FAILED, message.channel, str(error))
-        if all(way.name in message.tried for way in ways):
+        if not self._untried_ways(message):
             message.passes, message.tried = message.passes + 1, []
             message.due_s += min(2 ** min(message.passes - 1, 10), MAX_RETRY_S)
 

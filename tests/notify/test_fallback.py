@@ -116,6 +116,21 @@ def test_a_short_outage_wakes_nobody_out_of_turn(level, log):
     assert (shift.texts.log, shift.calls.to(MANAGER)) == (log, [])
 
 
+@pytest.mark.parametrize("late_error", [None, ChannelError(Blame.STUCK, "no answer")])
+def test_a_channel_that_hangs_keeps_a_critical_text_for_seconds_only(late_error):
+    shift = Shift([NIGHT_SHIFT], channels=["modem", "twilio"])
+    shift.desk.take(alarm())
+    shift.desk.step()
+    (hung,) = shift.desk.lanes.take_jobs()
+    shift.wait(10 / 60)
+    assert shift.texts.log == [(0, "Night shift")]
+    shift.modem.error = late_error
+    hung()()
+    shift.wait(1)
+    assert (len(shift.texts.log), fault(shift, "modem")) == (1, late_error and "no answer")
+    assert not shift.desk.outbox.messages
+
+
 def test_a_modem_that_misses_one_look_for_replies_is_no_fault():
     shift = Shift()
     shift.texts.error = ChannelError(Blame.STUCK, "no answer")

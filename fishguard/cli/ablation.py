@@ -49,8 +49,7 @@ def ablate(
         device=device,
     )
     for name in [paper] if paper else STUDIES:
-        rows = list(ablation.run(STUDIES[name]))
-        if as_json:
-            print(*(json.dumps(row._asdict()) for row in rows), sep="\n", flush=True)
-        else:
-            print(HEADING, *(row.line() for row in rows), sep="\n", flush=True)
+        if not as_json:
+            print(HEADING)
+        for row in ablation.run(STUDIES[name]):
+            print(json.dumps(row._asdict()) if as_json else row.line(), flush=True)

@@ -50,7 +50,9 @@ def train(
     epochs: Annotated[
         int | None, typer.Option(min=1, help=f"[default: {DEFAULT_EPOCHS}, if no --minutes]")
     ] = None,
-    minutes: Annotated[float | None, typer.Option(min=0, help="Fit the training into this time.")] = None,
+    minutes: Annotated[
+        float | None, typer.Option(min=0, help="Train for this long; scoring comes on top.")
+    ] = None,
     size: Annotated[int, typer.Option(min=64, max=4096, help="The pictures' long side, in pixels.")] = 640,
     batch: Annotated[int, typer.Option(min=1, max=4096, help="Pictures a step, in each process.")] = 8,
     optimizer: Literal["adamw", "sgd", "muon"] = "adamw",

@@ -5,6 +5,7 @@ import logging
 import math
 import os
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -48,13 +49,13 @@ def read_dataset(
     """The pictures of all `paths`, split as they came. `rename` merges classes, or drops them."""
     table = {old: new or IGNORE for old, new in (rename or {}).items()}
     listings = [_list(path) for path in paths]
-    entries = {entry.picture: entry for listing in listings for entry in listing.entries}.values()
+    checked = Listing(faults=[fault for listing in listings for fault in listing.faults])
+    entries = _once_each((entry for listing in listings for entry in listing.entries), checked.faults)
     names = {box.name for entry in entries for box in entry.boxes}
     labels = {name: renamed(to_label(name), table) for name in names}
     classes = tuple(sorted(set(labels.values()) - {IGNORE, ""}))
     places = {name: classes.index(label) for name, label in labels.items() if label in classes}
 
-    checked = Listing(faults=[fault for listing in listings for fault in listing.faults])
     splits: dict[str | None, list[Labelled]] = {TRAIN: [], VAL: [], TEST: [], None: []}
     for entry in tqdm(entries, "checking pictures", leave=False, disable=None):
         with checked.noting_faults():
@@ -77,7 +78,33 @@ def for_training(dataset: Dataset) -> Dataset:
         train, val, test = train + val + test, [], []
     if not val:
         train, val = split_by_video(train)
+    seen = {each.checksum for each in train}
+    if copies := sum(each.checksum in seen for each in val + test):
+        log.warning("%d held-out pictures are copies of training pictures, and are left out.", copies)
+    val, test = ([each for each in held if each.checksum not in seen] for held in (val, test))
     return Dataset(classes, train, val, test, [])
+
+
+def _once_each(entries: Iterable[Entry], faults: list[str]) -> list[Entry]:
+    """A picture may be listed twice, as in all.json and val.json, but not with different boxes."""
+    by_picture = defaultdict(list)
+    for entry in entries:
+        by_picture[entry.picture].append(entry)
+    kept = []
+    for first, *others in by_picture.values():
+        if rival := next((each for each in others if _drawn(each) != _drawn(first)), None):
+            faults.append(
+                f"{first.picture}: {first.label_file} and {rival.label_file} give it different boxes; "
+                "remove one of them"
+            )
+        else:
+            splits = {each.split for each in (first, *others)} - {None}
+            kept.append(first._replace(split=splits.pop() if len(splits) == 1 else None))
+    return kept
+
+
+def _drawn(entry: Entry) -> set[object]:
+    return {(box.name, box.corners) for box in entry.boxes}
 
 
 def _list(path: Path) -> Listing:
@@ -105,8 +132,8 @@ def _read_any_format(path: Path) -> Listing | None:
         return read_yolo(tables[0])
     if folder.ending_in(".xml"):
         return read_voc(folder)
-    if names_file := next((each for each in folder.files if each.name.lower() in NAME_FILES), None):
-        return read_yolo_folder(folder, names_file)
+    if names_files := [each for each in folder.files if each.name.lower() in NAME_FILES]:
+        return read_yolo_folder(folder, names_files)
     return read_coco(folder, coco_documents(folder.ending_in(".json")))
 
 

@@ -18,6 +18,7 @@ from fishguard.vision.observation import COUNTED_SCORE
 
 LEAST_SCORE = 0.001
 MATCH_IOU = 0.5
+_RECALLS = np.linspace(0, 1, 101)
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class ClassScores:
     ap50: float
     ap50_95: float
     count_error: float  # fish too many or too few in a picture, on average
+    best_score: float  # the threshold at which F1 is highest
     pr_curve: list[float]  # precision at IoU 0.5, at recalls 0, 0.01, ... 1
 
 
@@ -71,7 +73,8 @@ def evaluate(
     if not truths:
         raise InputError("the pictures to score have no boxes; give some with fish in them")
 
-    curves = _precision_curves(truths, guesses, len(surplus), len(names))
+    curves, thresholds = _precision_curves(truths, guesses, len(surplus), len(names))
+    best = (curves[0].T * _RECALLS / np.maximum(curves[0].T + _RECALLS, 1e-9)).argmax(axis=1)
     by_class = {
         name: ClassScores(
             boxes=int(confusion[index].sum()),
@@ -80,6 +83,7 @@ def evaluate(
             ap50=float(curves[0, :, index].mean()),
             ap50_95=float(curves[:, :, index].mean()),
             count_error=float(np.abs(surplus)[:, index].mean()),
+            best_score=float(thresholds[0, best[index], index]),
             pr_curve=curves[0, :, index].tolist(),
         )
         for index, name in enumerate(names)
@@ -109,8 +113,8 @@ def _records(picture: int, boxes: Floats, classes: NDArray[np.int64], scores: Fl
 
 def _precision_curves(
     truths: list[dict[str, Any]], guesses: list[dict[str, Any]], pictures: int, class_count: int
-) -> NDArray[np.float64]:
-    """COCO's precision by IoU threshold, recall and class."""
+) -> list[NDArray[np.float64]]:
+    """COCO's precision, and the score that gives it, by IoU threshold, recall and class."""
 
     def as_coco(records: list[dict[str, Any]]) -> Any:
         return COCO(
@@ -128,7 +132,7 @@ def _precision_curves(
     scorer.params.areaRng, scorer.params.areaRngLbl = scorer.params.areaRng[:1], ["all"]
     scorer.evaluate()
     scorer.accumulate()
-    return np.asarray(scorer.eval["precision"][..., 0, 0])
+    return [np.asarray(scorer.eval[name][..., 0, 0]) for name in ("precision", "scores")]
 
 
 def _confusion(truth: Sample, found: Found, background: int) -> NDArray[np.int64]:

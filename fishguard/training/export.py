@@ -1,6 +1,5 @@
 """A trained network as an ONNX file that a camera can run without torch."""
 
-import math
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,6 +12,7 @@ import torch
 
 from fishguard.training.datasets import Dataset
 from fishguard.training.inference import Deployed
+from fishguard.training.samples import spread
 from fishguard.training.weights import Trained, write_whole
 from fishguard.vision.detector import Picture
 from fishguard.vision.letterbox import Letterbox, round_up
@@ -42,8 +42,7 @@ def export(trained: Trained, path: Path, calibration: Sequence[Picture] = ()) ->
 def calibration_pictures(dataset: Dataset, trained: Trained) -> list[Picture]:
     """Spread over the training pictures, so that those held out stay unseen."""
     pictures = [each for each in dataset.pictures if each.checksum in trained.seen] or dataset.pictures
-    every = math.ceil(len(pictures) / _CALIBRATION_PICTURES)
-    return [each.load(trained.size_px).picture for each in pictures[::every]]
+    return [each.load(trained.size_px).picture for each in spread(pictures, _CALIBRATION_PICTURES)]
 
 
 @torch.no_grad()

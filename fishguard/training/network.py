@@ -42,6 +42,10 @@ class Network(nn.Module, ABC):
         """Every candidate: "boxes" (B, N, 4) as xyxy pixels, "scores" (B, N, classes) from 0 to 1, and
         optionally "traits" (B, N, K)."""
 
+    @abstractmethod
+    def shift_scores(self, logits: float) -> None:
+        """Add this to the logit of every score that `decode` gives."""
+
     def drop_training_parts(self) -> None:
         """Remove what only the loss needs, such as an auxiliary branch."""
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import logging
 import math
 import os
 import statistics
@@ -23,7 +24,7 @@ from fishguard.training.datasets import Dataset
 from fishguard.training.evaluation import evaluate
 from fishguard.training.inference import TorchDetector, choose_device
 from fishguard.training.network import Network
-from fishguard.training.samples import Labelled, Pictures
+from fishguard.training.samples import Labelled, Pictures, spread
 from fishguard.training.trainer import Schedule, rank, train
 from fishguard.training.weights import (
     WEIGHTS_NAME,
@@ -35,8 +36,14 @@ from fishguard.training.weights import (
 )
 from fishguard.vision.labels import FISH
 from fishguard.vision.letterbox import Shape, round_up
+from fishguard.vision.observation import COUNTED_SCORE, LABELS
+
+log = logging.getLogger(__name__)
 
 _MOST_WORKERS = 8
+_EMBOLDEN_PICTURES = 100
+_LEARNT_AP50 = 0.3  # below this, higher scores would only count noise
+_CHECKPOINT_NAME = "checkpoint.safetensors"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,20 +87,29 @@ def run_training(dataset: Dataset, recipe: Recipe, folder: Path, *, resume: bool
     with _processes(choose_device(device)) as chosen:
         if rank() == 0:
             _claim(folder, recipe, dataset, resume)
-            counts = f"{len(dataset.train)} pictures, {len(dataset.val)} held out"
-            tqdm.write(
-                f"{start.blueprint.architecture} on {chosen}: {', '.join(dataset.classes)}; {counts}",
-                sys.stderr,
-            )
+            _announce(start.blueprint, dataset, chosen)
         workers = 0 if chosen.type == "cpu" else min(_MOST_WORKERS, os.cpu_count() or 1)
-        checkpoint = folder / "checkpoint.safetensors"
+        checkpoint = folder / _CHECKPOINT_NAME
         network = train(
             start.network, draw, recipe.schedule, checkpoint, device=chosen, workers=workers, review=review
         )
         if rank() > 0:
             return None
-    save_weights(folder / WEIGHTS_NAME, *start._replace(network=network))
+    trained = start._replace(network=network)
+    embolden(trained, dataset.train)
+    save_weights(folder / WEIGHTS_NAME, *trained)
     return folder / WEIGHTS_NAME
+
+
+def embolden(trained: Trained, pictures: Sequence[Labelled]) -> None:
+    """A short run finds fish but scores them too low to be counted. This lifts all scores alike, until the
+    threshold that suits the training pictures best is the daemon's. It never lowers them."""
+    with_fish = spread([each for each in pictures if len(each.boxes)], _EMBOLDEN_PICTURES)
+    samples = (each.load(trained.size_px) for each in with_fish)
+    scores = evaluate(TorchDetector(trained), samples, trained.blueprint.classes)
+    if learnt := [each.best_score for each in scores.by_class.values() if each.ap50 >= _LEARNT_AP50]:
+        best, counted = torch.tensor([statistics.fmean(learnt), COUNTED_SCORE]).logit().tolist()
+        trained.network.shift_scores(max(counted - best, 0))
 
 
 def _starting_point(recipe: Recipe, dataset: Dataset) -> Trained:
@@ -118,6 +134,16 @@ def _starting_point(recipe: Recipe, dataset: Dataset) -> Trained:
     return Trained(network, blueprint, recipe.size_px, seen)
 
 
+def _announce(blueprint: Blueprint, dataset: Dataset, device: torch.device) -> None:
+    counts = f"{len(dataset.train)} pictures, {len(dataset.val)} held out"
+    print(f"{blueprint.architecture} on {device}: {', '.join(dataset.classes)}; {counts}", file=sys.stderr)
+    if own := [name for name in dataset.classes if name not in (FISH, *LABELS)]:
+        log.warning(
+            "fishguard has no label for %s. Use --rename, or else list each in the camera's `labels`.",
+            ", ".join(own),
+        )
+
+
 def _usual_shape(pictures: Sequence[Labelled], size_px: int, stride: int) -> Shape:
     """Training on squares would spend almost half of the time on the padding of wide pictures."""
     aspect = statistics.median(each.width / each.height for each in pictures)
@@ -140,7 +166,7 @@ def _claim(folder: Path, recipe: Recipe, dataset: Dataset, resume: bool) -> None
         pictures = zlib.crc32(each.boxes.tobytes() + each.classes.tobytes(), pictures ^ each.checksum)
     settings = dataclasses.asdict(recipe)
     settings |= settings.pop("schedule") | {"classes": list(dataset.classes), "data": pictures}
-    if not (path.exists() or (folder / WEIGHTS_NAME).exists()):
+    if not any(each.exists() for each in (path, folder / WEIGHTS_NAME, folder / _CHECKPOINT_NAME)):
         write_whole(path, json.dumps(settings, indent=1).encode())
         split = {
             name: [str(each.path) for each in getattr(dataset, name)] for name in ("train", "val", "test")

@@ -45,6 +45,10 @@ class Labelled(NamedTuple):
         return Sample(scaled(np.asarray(picture), scale), self.boxes * scale, self.classes)
 
 
+def spread(pictures: Sequence[Labelled], most: int) -> Sequence[Labelled]:
+    return pictures[:: -(-len(pictures) // most) or 1]
+
+
 class Pictures(Sequence[Sample]):
     """Labelled pictures at one size. As many as fit in `CACHE_BYTES` are decoded only once."""
 

@@ -19,6 +19,7 @@ from fishguard.errors import InputError
 from fishguard.training.batches import Batches, to_input
 from fishguard.training.muon import Muon
 from fishguard.training.network import Network, Targets
+from fishguard.training.precision import quick_precision
 from fishguard.training.samples import Draw
 from fishguard.training.weights import read_tensors, write_tensors
 
@@ -116,6 +117,8 @@ class _Learner(Generic[ModuleT]):
         self._device = next(module.parameters()).device
         self._live, self._averaged = module.train(), copy.deepcopy(module).eval()
         self._both = nn.ModuleDict({"live": self._live, "averaged": self._averaged})
+        pairs = zip(*(each.state_dict().values() for each in (self._averaged, module)), strict=True)
+        self._averaged_and_live = [pair for pair in pairs if pair[0].is_floating_point()]
         self._optimizer = _optimizer(module, schedule)
         # Older GPUs have only float16, whose small gradients vanish unless the loss is scaled.
         older_gpu = self._device.type == "cuda" and not torch.cuda.is_bf16_supported(
@@ -128,9 +131,7 @@ class _Learner(Generic[ModuleT]):
 
     def mixed_precision(self) -> torch.autocast:
         half = torch.float16 if self._scaler.is_enabled() else torch.bfloat16
-        # A CPU that must emulate bfloat16 is many times slower with it.
-        is_faster = self._device.type == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16", False)
-        return torch.autocast(self._device.type, half, enabled=is_faster)
+        return quick_precision(self._device.type, half)
 
     def run(
         self, next_losses: Callable[[float], dict[str, Tensor]], review: Review[ModuleT] | None = None
@@ -183,13 +184,8 @@ class _Learner(Generic[ModuleT]):
     def _average(self) -> None:
         """Over about the last twentieth of the steps so far, so that a short run forgets its random start."""
         share = 1 / min(1 + self.step / 20, _LONGEST_AVERAGE_STEPS)
-        for mean, live in zip(
-            self._averaged.state_dict().values(), self._live.state_dict().values(), strict=True
-        ):
-            if mean.is_floating_point():
-                mean.lerp_(live, share)
-            else:
-                mean.copy_(live)
+        for mean, live in self._averaged_and_live:
+            mean.lerp_(live, share)
 
     def _save(self, path: Path) -> None:
         tensors = self._both.state_dict()
@@ -206,6 +202,11 @@ class _Learner(Generic[ModuleT]):
             optimizer["state"].setdefault(int(index), {})[name] = tensors.pop(key)
         self._both.load_state_dict(tensors)
         self._optimizer.load_state_dict(optimizer)
+        # The fused optimiser pairs weights with their state by place in memory, and files lose that layout.
+        for weights, state in self._optimizer.state.items():
+            for name, saved in state.items():
+                if saved.shape == weights.shape:
+                    state[name] = torch.empty_like(weights).copy_(saved)
         header = json.loads(text)
         self.step, self._spent_s = header["step"], header["spent_s"]
         if header["scaler"]:

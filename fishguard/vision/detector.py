@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fishguard.errors import InputError
 from fishguard.vision.extras import needs_training_extra
-from fishguard.vision.labels import FISH, IGNORE, renamed
+from fishguard.vision.labels import FISH, IGNORE, renamed, to_label
 from fishguard.vision.observation import LABELS
 
 Picture = NDArray[np.uint8]  # (height, width, 3), BGR as OpenCV reads it
@@ -66,11 +66,11 @@ def load_detector(
 ) -> Detector:
     """`model` is "edge", "teacher" or an ONNX file. `extra_labels` are the farm's own behaviours."""
     detector = Renamed(open_detector(model), rename) if rename else open_detector(model)
-    known = (FISH, *LABELS, *extra_labels)
+    known = (FISH, *LABELS, *map(to_label, extra_labels))
     if unknown := [label for label in detector.labels if label not in known]:
         raise InputError(
-            f"{model}: no label for the class {', '.join(map(repr, unknown[:10]))}; rename each to "
-            f'"{IGNORE}" or one of {", ".join(known)}, or declare it as a label of the farm\'s own'
+            f"{model}: no label for the class {', '.join(map(repr, unknown[:10]))}; with `rename` make each "
+            f"{IGNORE} or one of {', '.join(known)}, or add it to the camera's `labels`"
         )
     return detector
 

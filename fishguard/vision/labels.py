@@ -23,7 +23,7 @@ def to_label(class_name: str) -> str:
     words = re.findall(r"[^\W_]+", class_name.casefold())
     if not words:
         return class_name
-    gist = re.sub(r"fish(es)?|behaviou?rs?", "", "".join(words))
+    gist = re.sub(r"fish(es)?|behaviou?rs?|(?<=.)(and)?tail(up|down)", "", "".join(words))
     return _BY_GIST.get(gist, "_".join(words))
 
 

@@ -1,13 +1,18 @@
 """ONNX files run by OpenVINO, with its usage reports kept out of the process."""
 
+import itertools
+import logging
 import os
 import sys
 import threading
-from collections.abc import Sequence
+import timeit
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from fishguard.errors import InputError
@@ -16,8 +21,15 @@ from fishguard.errors import InputError
 sys.modules["openvino_telemetry"] = sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
 import openvino  # noqa: E402
 
+log = logging.getLogger(__name__)
+
 MAX_MODEL_BYTES = 1_000_000_000
+FRAMES_BEFORE_GPU = 100  # compiling for a GPU takes seconds, which a folder of pictures would not win back
 _SHAPES_KEPT = 16
+_FULL_PRECISION = {"INFERENCE_PRECISION_HINT": "f32"}
+_SLOWEST_GPU = 3  # times a core's time for a frame
+
+Outputs = dict[str, NDArray[Any]]
 
 
 @cache
@@ -26,8 +38,15 @@ def _core() -> Any:
     core = openvino.Core()
     # A frame runs on one thread, which costs the least CPU in all; cameras run side by side.
     threads = {"NUM_STREAMS": cores, "INFERENCE_NUM_THREADS": cores, "ENABLE_CPU_PINNING": False}
-    core.set_property("CPU", threads | {"INFERENCE_PRECISION_HINT": "f32"})
+    core.set_property("CPU", threads | _FULL_PRECISION)
     return core
+
+
+def find_gpu() -> str | None:
+    if os.environ.get("FISHGUARD_GPU") != "off":
+        with suppress(RuntimeError):  # no driver
+            return "GPU" if _core().get_property("GPU", "AVAILABLE_DEVICES") else None
+    return None
 
 
 class Graph:
@@ -71,16 +90,72 @@ class Graph:
         steps.output(0).tensor().set_element_type(openvino.Type.f32)
         self._model = steps.build()
 
-    def run(self, batch: NDArray[Any]) -> dict[str, NDArray[Any]]:
+    def run(self, batch: NDArray[Any]) -> Outputs:
         with self._lock:
-            compiled, names, idle = self._compiled(batch.shape)
-            request = idle.pop() if idle else compiled.create_infer_request()
+            compiled = self._compiled(batch.shape)
+        return compiled.run(batch)
+
+    def _compile(self, shape: Sequence[int]) -> "_Compiled":
+        model = self._model.clone()
+        model.reshape(list(shape))
+        return _Compiled(model)
+
+
+class _Compiled:
+    """A model at one shape. A GPU that has passed its trial takes a frame whenever it is free."""
+
+    def __init__(self, model: Any) -> None:
+        self._model, self._on_cpu = model, _core().compile_model(model, "CPU")
+        self._names = [output.any_name for output in model.outputs]
+        self._idle_cores: list[Any] = []
+        self._idle_gpu: list[Any] = []
+        self._frames = itertools.count(1)
+
+    def run(self, batch: NDArray[Any]) -> Outputs:
+        if next(self._frames) == FRAMES_BEFORE_GPU and (gpu := find_gpu()):
+            threading.Thread(target=self._try_gpu, args=(gpu, batch.copy()), name="gpu trial").start()
+        if request := _take(self._idle_gpu):
+            try:
+                return self._infer(request, batch, self._idle_gpu)
+            except RuntimeError as error:
+                log.warning("The GPU failed, so the CPU takes over: %s", error)
+        return self._run_on_cpu(batch)
+
+    def _run_on_cpu(self, batch: NDArray[Any]) -> Outputs:
+        request = _take(self._idle_cores) or self._on_cpu.create_infer_request()
+        return self._infer(request, batch, self._idle_cores)
+
+    def _infer(self, request: Any, batch: NDArray[Any], idle: list[Any]) -> Outputs:
         request.set_input_tensor(openvino.Tensor(batch, shared_memory=True))
-        outputs = dict(zip(names, request.infer().values(), strict=True))
+        outputs = dict(zip(self._names, request.infer().values(), strict=True))
         idle.append(request)
         return outputs
 
-    def _compile(self, shape: Sequence[int]) -> tuple[Any, list[str], list[Any]]:
-        model = self._model.clone()
-        model.reshape(list(shape))
-        return _core().compile_model(model, "CPU"), [output.any_name for output in model.outputs], []
+    def _try_gpu(self, gpu: str, batch: NDArray[Any]) -> None:
+        """On a real frame it must give the CPU's results, and not keep a camera waiting."""
+        try:
+            request = _core().compile_model(self._model, gpu, _FULL_PRECISION).create_infer_request()
+            runs = (lambda: self._run_on_cpu(batch), lambda: self._infer(request, batch, []))
+            (expected, cpu_s), (outputs, gpu_s) = map(_timed, runs)
+        except RuntimeError as error:
+            log.info("The GPU cannot run this model, so the CPU keeps it: %s", error)
+            return
+        # Not every value: in INT8, a sum on the edge of a step may be rounded either way.
+        if any(np.isclose(outputs[name], each, rtol=0.02).mean() < 0.99 for name, each in expected.items()):
+            log.info("The GPU's results differ, so the CPU keeps this model.")
+        elif gpu_s > _SLOWEST_GPU * cpu_s:
+            log.info("The GPU is slower, so the CPU keeps this model.")
+        else:
+            self._idle_gpu.append(request)
+            log.info("The GPU now shares this model's frames with the CPU.")
+
+
+def _take(idle: list[Any]) -> Any:
+    try:
+        return idle.pop()
+    except IndexError:
+        return None
+
+
+def _timed(run: Callable[[], Outputs]) -> tuple[Outputs, float]:
+    return run(), min(timeit.repeat(run, number=1, repeat=5))

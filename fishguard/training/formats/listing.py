@@ -59,9 +59,10 @@ class Folder:
         self.root = root
         self.files = sorted(_walk(root))
         self.pictures = self.ending_in(*PICTURE_SUFFIXES)
-        self._by_stem = defaultdict(list)
+        self._by_stem_and_folder = defaultdict(list)
         for picture in self.pictures:
-            self._by_stem[picture.stem.casefold()].append(picture)
+            for folder in {"", *picture.relative_to(root).parent.parts}:
+                self._by_stem_and_folder[picture.stem.casefold(), folder].append(picture)
 
     def ending_in(self, *suffixes: str) -> list[Path]:
         return [path for path in self.files if path.suffix.lower() in suffixes]
@@ -83,7 +84,10 @@ class Folder:
                 picture.name == wanted.name,
             )
 
-        namesakes = self._by_stem.get(wanted.stem.casefold(), [])
+        # Each of a thousand videos may have a 0001.jpg, so the rarest folder narrows them down first.
+        folders = ("", *(wanted.parent.parts or label_file.parent.parts[len(self.root.parts) :]))
+        groups = (self._by_stem_and_folder.get((wanted.stem.casefold(), name)) for name in folders)
+        namesakes = min(filter(None, groups), key=len, default=[])
         if len(namesakes) > 1:
             namesakes = sorted(namesakes, key=likeness, reverse=True)
             if likeness(namesakes[0]) == likeness(namesakes[1]):

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,10 +24,22 @@ from fishguard.training.formats.listing import (
 
 NAME_FILES = ("classes.txt", "classes.names", "obj.names", "_darknet.labels")
 
+Names = Mapping[int, str]
 
-def read_yolo_folder(folder: Folder, names_file: Path) -> Listing:
-    names = dict(enumerate(read_lines(names_file)))
-    return _read({picture: folder.split_of(picture) for picture in folder.pictures}, names)
+
+def read_yolo_folder(folder: Folder, names_files: Sequence[Path]) -> Listing:
+    """LabelImg leaves a list in each folder of labels, each in the order that its classes were first used."""
+    tables = {path.parent: dict(enumerate(read_lines(path))) for path in names_files}
+
+    def names_for(label_file: Path) -> Names:
+        if nearest := next((place for place in label_file.parents if place in tables), None):
+            return tables[nearest]
+        first, *others = tables.values()
+        if any(each != first for each in others):
+            raise InputError(f"{label_file}: the lists of classes differ; put its own classes.txt beside it")
+        return first
+
+    return _read({picture: folder.split_of(picture) for picture in folder.pictures}, names_for)
 
 
 def read_yolo(path: Path) -> Listing:
@@ -42,15 +54,16 @@ def read_yolo(path: Path) -> Listing:
     except (KeyError, TypeError, ValueError, AttributeError):
         raise InputError(f"{path}: no class names; add a line like `names: [normal, head_up]`") from None
     pictures: dict[Path, str | None] = {}
+    stated_root = table["path"] if isinstance(table.get("path"), str) else ""
     for key, places in table.items():
         if key.isalpha() and (split := split_named(key)):
-            for picture in _pictures_of(split, places, path, str(table.get("path", ""))):
+            for picture in _pictures_of(split, places, path, stated_root):
                 # A picture in two splits is in none, and will be split by its video.
                 pictures[picture] = split if pictures.get(picture, split) == split else None
     if not pictures:
         folder = Folder(path.parent)
         pictures = {picture: folder.split_of(picture) for picture in folder.pictures}
-    return _read(pictures, names, keypoints="kpt_shape" in table)
+    return _read(pictures, lambda _: names, keypoints="kpt_shape" in table)
 
 
 def _pictures_of(split: str, places: Any, path: Path, stated_root: str) -> Iterator[Path]:
@@ -79,14 +92,16 @@ def _locate(written: str, *roots: Path) -> Path | None:
     return next((place for place in places if os.path.exists(place)), None)  # noqa: PTH110 (never raises)
 
 
-def _read(pictures: Mapping[Path, str | None], names: Mapping[int, str], keypoints: bool = False) -> Listing:
+def _read(
+    pictures: Mapping[Path, str | None], names_for: Callable[[Path], Names], keypoints: bool = False
+) -> Listing:
     listing = Listing()
     for picture, split in pictures.items():
         with listing.noting_faults():
             path = _label_file(picture)
             lines = enumerate(read_lines(path), 1)
             boxes = [
-                _box(line, path, f"line {index}", names, keypoints)
+                _box(line, path, f"line {index}", names_for(path), keypoints)
                 for index, line in lines
                 if line[:1] not in "#"
             ]
@@ -110,7 +125,7 @@ def _label_file(picture: Path) -> Path:
     raise InputError(f"{picture}: no label file; label it, or if it shows no fish add an empty {places[0]}")
 
 
-def _box(line: str, path: Path, place: str, names: Mapping[int, str], keypoints: bool) -> Box:
+def _box(line: str, path: Path, place: str, names: Names, keypoints: bool) -> Box:
     where = f"{path}: {place}"
     # Commas part the values only where nothing else does; otherwise they are decimal commas.
     words = re.split(r",?[\s;]+" if re.search(r"[\s;]", line) else ",", line.rstrip(",;"))

@@ -1,5 +1,7 @@
 """From pictures to named fish: the one path that the daemon and `detect` share."""
 
+from itertools import zip_longest
+
 import numpy as np
 
 from fishguard.vision.behaviour import Behaviour, size_of
@@ -23,7 +25,11 @@ class Analyser:
         self._tracks, self._sight = Tracks(), Sight(layout.water)
         self._shape: tuple[int, ...] = ()
         self._usual_step_s, self._stamp_s, self._clock_s = 1 / fps, -np.inf, 0.0
-        self.signs: dict[str, float] = {}
+        self._signs: dict[str, float] = {}
+
+    @property
+    def signs(self) -> dict[str, float]:
+        return {name: round(value, 3) for name, value in self._signs.items()}
 
     @property
     def behaviours(self) -> tuple[str, ...]:
@@ -49,7 +55,7 @@ class Analyser:
         self._clock_s += elapsed_s
         if reason := self._sight.judge(picture, elapsed_s):
             self._tracks.forget()
-            self.signs = {}
+            self._signs = {}
             return reason
         found = self._find(picture)
         # Fainter boxes, which only `detect` asks for, must not change what the others are called.
@@ -70,17 +76,16 @@ class Analyser:
     ) -> tuple[Detection, ...]:
         verdicts = list(zip(named[0].tolist(), named[1].tolist(), strict=True)) if named else []
         labels, detections = self.detector.labels, []
-        columns = zip(found.boxes.tolist(), found.scores.tolist(), found.classes.tolist(), strict=True)
-        for index, (box, score, kind) in enumerate(columns):
-            label = labels[kind]
-            if label == FISH:
-                verdict, sureness = verdicts[index] if index < len(verdicts) else (LABELS.index(NORMAL), 1)
-                label, score = LABELS[verdict], min(score, sureness)
-            if score >= self._min_score:
-                detections.append(
-                    Detection(label, score, tuple(box), tracks[index] if index < len(tracks) else None)
-                )
-        return tuple(detections)
+        columns = map(tuple, found.boxes.tolist()), found.scores.tolist(), found.classes.tolist()
+        for box, score, kind, track, verdict in zip_longest(*columns, tracks, verdicts):
+            label, sureness = (LABELS[verdict[0]], verdict[1]) if verdict else (NORMAL, 1)
+            if labels[kind] != FISH:
+                label, sureness = labels[kind], 1
+            if sureness < COUNTED_SCORE:
+                # A doubtful fish counts as normal, and as a faint sign that bad water may give weight to.
+                detections.append(Detection(NORMAL, score, box, track))
+            detections.append(Detection(label, min(score, sureness), box, track))
+        return tuple(detection for detection in detections if detection.score >= self._min_score)
 
     def _measure_signs(self, picture: Picture, rows: Indices, elapsed_s: float) -> None:
         """Running means that still say something when only a few of the fish are found."""
@@ -94,7 +99,7 @@ class Analyser:
             now["surface_share"] = float(
                 self._layout.surface.holds(table["place"][rows], size_of(picture)).mean()
             )
-        weight, before = float(blend(elapsed_s, _SIGNS_MEMORY_S)), self.signs
-        self.signs = before | {
+        weight, before = float(blend(elapsed_s, _SIGNS_MEMORY_S)), self._signs
+        self._signs = before | {
             name: value + (1 - weight) * (before.get(name, value) - value) for name, value in now.items()
         }

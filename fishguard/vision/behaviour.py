@@ -4,7 +4,7 @@ import numpy as np
 
 from fishguard.vision import convulsion
 from fishguard.vision.detector import Floats, Picture
-from fishguard.vision.observation import COUNTED_SCORE, LABELS, NORMAL
+from fishguard.vision.observation import COUNTED_SCORE, FAINTEST_SCORE, LABELS, NORMAL
 from fishguard.vision.posture import POSTURES, Posture
 from fishguard.vision.tracks import Indices, Tracks, centres
 from fishguard.vision.zones import Layout
@@ -19,7 +19,8 @@ _CLIMBING_LENGTHS_S = 0.3
 _FIRST_LOOK_S, _CALM_LOOK_S, _ODD_LOOK_S = 0.35, 2.0, 0.55
 _LOOKS_PER_S = 30
 _LOOK_WEIGHT = 0.35  # one odd look names nothing
-_THRASHING_WEIGHT = 0.15
+_THRASHING_WEIGHT = 0.05
+_THRASH_WORTH = 1.6  # a convulsing fish is caught at it in only some pictures
 _STEP_WEIGHT = 0.05
 
 
@@ -57,13 +58,12 @@ class Behaviour:
         still_s = table["still_s"][rows]
         bellies = np.column_stack([centres(boxes)[:, 0], boxes[:, 3]])
         lying = (still_s >= BOTTOM_LYING_AFTER_S) & self._layout.bottom.holds(bellies, size_of(picture))
-        labels[lying & (labels == LABELS.index(NORMAL))] = LABELS.index("bottom_lying")
+        lying &= table["postures"][rows].max(axis=1) < COUNTED_SCORE
+        labels[lying], sureness[lying] = LABELS.index("bottom_lying"), 1
         labels[(still_s >= DEAD_AFTER_S) & (labels == LABELS.index("rollover"))] = LABELS.index("dead")
         convulsing = table["thrashing"][rows] >= COUNTED_SCORE
-        labels[convulsing], sureness[convulsing] = (
-            LABELS.index("convulsion"),
-            table["thrashing"][rows[convulsing]],
-        )
+        labels[convulsing] = LABELS.index("convulsion")
+        sureness[convulsing] = table["thrashing"][rows[convulsing]]
         return labels, sureness
 
     def _look(
@@ -92,7 +92,7 @@ class Behaviour:
         thrashing = self._jerks.find(table["trail"][rows], table["length"][rows])
         for index in np.flatnonzero(thrashing):
             thrashing[index] = convulsion.thrashes(picture, before, boxes[index])
-        table["thrashing"][rows] += (thrashing - table["thrashing"][rows]) * _THRASHING_WEIGHT
+        table["thrashing"][rows] += (_THRASH_WORTH * thrashing - table["thrashing"][rows]) * _THRASHING_WEIGHT
 
 
 def size_of(picture: Picture) -> tuple[int, int]:
@@ -101,6 +101,6 @@ def size_of(picture: Picture) -> tuple[int, int]:
 
 def _name_posture(abnormal_chances: Floats) -> tuple[Indices, Floats]:
     best = abnormal_chances.max(axis=1)
-    named = best >= COUNTED_SCORE
+    named = best >= FAINTEST_SCORE
     labels = np.where(named, _ABNORMAL_POSTURES[abnormal_chances.argmax(axis=1)], LABELS.index(NORMAL))
     return labels, np.where(named, best, np.float32(1))

@@ -15,6 +15,9 @@ _CONFINED_LENGTHS = 0.5
 _JOURNEY_LENGTHS = 2
 _WALL_LENGTHS = 0.75
 _WALL_VISITS = 30
+_COMPARED_PX = 48
+_OUTSTANDING = 2.5  # times the change in the water around it
+_SAME_SHAPE = 0.72
 
 
 class Jerks:
@@ -65,16 +68,18 @@ def _dot(steps: Floats, others: Floats) -> Floats:
 
 
 def thrashes(picture: Picture, before: Picture, box: Floats) -> bool:
-    """Whether the fish itself changed, and not just its box, the ripples or the school around it."""
+    """Whether the fish itself changed shape, and not just its place, its box, the ripples or the school."""
     x1, y1, x2, y2 = np.maximum(box, 0).astype(int).tolist()
     reach = max(x2 - x1, y2 - y1)
-    inside = np.s_[y1 : y2 + 1, x1 : x2 + 1]
-    around = np.s_[max(y1 - reach, 0) : y2 + reach, max(x1 - reach, 0) : x2 + reach]
-    if not picture[inside].size or picture[around].size <= picture[inside].size:
+    step = reach // _COMPARED_PX + 1
+    inside = np.s_[y1 : y2 + 1 : step, x1 : x2 + 1 : step, 1]
+    around = np.s_[max(y1 - reach, 0) : y2 + reach : step, max(x1 - reach, 0) : x2 + reach : step, 1]
+    fish, water = picture[inside], picture[around]
+    if not fish.size or water.size <= fish.size:
         return False
     change, change_around = (
         cv2.norm(picture[part], before[part], cv2.NORM_L2SQR) for part in (inside, around)
     )
-    own = change / picture[inside].size
-    nearby = (change_around - change) / (picture[around].size - picture[inside].size)
-    return bool(own > 0.5 * np.mean(cv2.meanStdDev(picture[inside])[1] ** 2) and own > 2.5 * nearby)
+    if change / fish.size <= _OUTSTANDING * (change_around - change) / (water.size - fish.size):
+        return False
+    return bool(cv2.matchTemplate(before[around], fish, cv2.TM_CCOEFF_NORMED).max() < _SAME_SHAPE)

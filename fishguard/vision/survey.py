@@ -1,9 +1,10 @@
 """What `detect` does: look through an image, a folder or a video as the daemon would."""
 
-import logging
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,8 +23,6 @@ from fishguard.vision.sight import BLIND_REASONS
 from fishguard.vision.video import read_video
 from fishguard.vision.zones import Layout
 
-log = logging.getLogger(__name__)
-
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff")
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".avi", ".webm", ".ts", ".mpg", ".h264")
 _USUAL_FPS = 25
@@ -35,9 +34,15 @@ class Sighting(NamedTuple):
     picture: Picture
     observation: Observation
     blind: str | None = None
+    signs: dict[str, float] | None = None
 
     def message(self) -> dict[str, object]:
-        extra = {"source": self.source.name, "seconds": self.seconds, "blind": self.blind}
+        extra = {
+            "source": self.source.name,
+            "seconds": self.seconds,
+            "blind": self.blind,
+            "signs": self.signs,
+        }
         return detections_message(self.observation) | {
             key: value for key, value in extra.items() if value is not None
         }
@@ -79,27 +84,20 @@ class Survey:
 
     def _image(self, source: Path, target: Path | None, show: Callable[[Sighting], object]) -> None:
         _check_target(source, target, IMAGE_SUFFIXES)
-        picture = cv2.imread(source)
-        if picture is None:
-            raise InputError(f"{source}: cannot read it as an image; check that it opens")
-        picture = np.asarray(picture, np.uint8)
+        picture = _read_image(source)
         detections = self._new_analyser().still(picture)
-        show(
-            Sighting(
-                source,
-                None,
-                picture,
-                Observation(source.stat().st_mtime, "detect", *size_of(picture), detections),
-            )
-        )
+        observation = Observation(source.stat().st_mtime, "detect", *size_of(picture), detections)
+        show(Sighting(source, None, picture, observation))
         if target:
             target.write_bytes(cv2.imencode(target.suffix, marked(picture, detections))[1].tobytes())
 
     def _video(self, source: Path, target: Path | None, show: Callable[[Sighting], object]) -> None:
         _check_target(source, target, (".mp4",))
+        later = self._sightings(source)
+        sightings = chain([next(later)], later)  # a bad video fails here, and leaves no empty output
 
         def drawn() -> Iterator[tuple[float, Picture]]:
-            for sighting in self._sightings(source):
+            for sighting in sightings:
                 show(sighting)
                 yield sighting.seconds or 0, marked(sighting.picture, sighting.observation.detections)
 
@@ -107,7 +105,7 @@ class Survey:
             with target.open("wb") as file:
                 encode_video(file, drawn(), self._fps or _USUAL_FPS)
         else:
-            for sighting in self._sightings(source):
+            for sighting in sightings:
                 show(sighting)
 
     def _sightings(self, source: Path) -> Iterator[Sighting]:
@@ -117,7 +115,14 @@ class Survey:
             seen = analyser.still(picture) if too_slow_to_track else analyser.frame(seconds, picture)
             blind, detections = (seen, ()) if isinstance(seen, str) else (None, seen)
             observation = Observation(start + seconds, "detect", *size_of(picture), detections)
-            yield Sighting(source, round(seconds, 3), picture, observation, blind)
+            yield Sighting(source, round(seconds, 3), picture, observation, blind, analyser.signs or None)
+
+
+def _read_image(path: Path) -> Picture:
+    with suppress(cv2.error):
+        if (picture := cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)) is not None:
+            return np.asarray(picture, np.uint8)
+    raise InputError(f"{path}: cannot read it as an image; check that it opens")
 
 
 def _is_image(path: Path) -> bool:

@@ -62,7 +62,7 @@ class Tracks:
         if not alive.all():
             self.table = self.table[alive]
         places, lengths = centres(boxes), np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T).clip(1)
-        rows = _pair(self._costs(time_s, places, lengths))
+        rows = pair(self._costs(time_s, places, lengths))
         known = rows >= 0
         self._follow(rows[known], time_s, places[known], lengths[known])
         if not known.all():
@@ -122,7 +122,7 @@ class Tracks:
         return np.arange(len(self.table) - len(new), len(self.table))
 
 
-def _pair(costs: Floats) -> Indices:
+def pair(costs: Floats) -> Indices:
     """Each box's track, or -1: the cheapest pairs first. Uses `costs` up."""
     rows = np.full(len(costs), -1)
     boxes = np.arange(len(costs))

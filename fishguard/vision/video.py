@@ -188,7 +188,7 @@ def _open(address: str) -> InputContainer:
     if address.startswith("/dev/"):
         return av.open(address, "r", format="v4l2", timeout=_TIMEOUT_S)
     # Sound alone would keep the read from timing out.
-    options = {"rtsp_transport": "tcp", "allowed_media_types": "video"}
+    options = {"rtsp_transport": "tcp", "allowed_media_types": "video"} if address.startswith("rtsp") else {}
     return av.open(address, "r", container_options=options, timeout=_TIMEOUT_S)
 
 

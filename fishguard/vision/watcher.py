@@ -49,7 +49,7 @@ class CameraWatcher:
         self.picture: Picture | None = None  # the latest, unless the camera is blind
         self.model = "fixed"  # a tutor keeps this and its note up to date
         self.model_note: str | None = None
-        self._offers = lambda: (
+        self._offers: Callable[[], video.Offers] = lambda: (
             video.offer_each(frames())
             if frames
             else video.watch(settings.secret_address(), settings.fps, detector.size_px)
@@ -88,12 +88,11 @@ class CameraWatcher:
         return self._evidence.clip()
 
     def status(self) -> dict[str, object]:
-        signs = {} if self._blind else self.analyser.signs
         return {
             "behaviours": list(self.behaviours),
             "fps": round(self._load.fps, 1),
             "overloaded": self._load.overloaded,
-            "signs": {name: round(value, 3) for name, value in signs.items()},
+            "signs": {} if self._blind else self.analyser.signs,
             "model": self.model,
             "model_note": self.model_note,
         }

@@ -16,8 +16,8 @@ from tests.support.outside import eventually, free_port, is_listening, program
 
 
 @contextmanager
-def rtsp_camera(video, port=None, username=None, password=None):
-    """Yields the stream's URL, without the login, once it can be read."""
+def rtsp_camera(video, port=None, username=None, password=None, on_start=id):
+    """Yields the stream's URL, without the login, once it can be read. `on_start` gets frame 0's time."""
     port = port or free_port()
     url = f"rtsp://127.0.0.1:{port}/tank"
     with tempfile.TemporaryDirectory() as folder:
@@ -25,7 +25,9 @@ def rtsp_camera(video, port=None, username=None, password=None):
         config.write_text(json.dumps(_config(port, username, password)))
         server = subprocess.Popen([program("mediamtx"), config], cwd=folder)
         publishing, stopping = threading.Event(), threading.Event()
-        publisher = threading.Thread(target=_publish, args=(video, url, publishing, stopping), daemon=True)
+        publisher = threading.Thread(
+            target=_publish, args=(video, url, publishing, stopping, on_start), daemon=True
+        )
         try:
             eventually(lambda: is_listening(port) or server.poll() is not None)
             assert server.poll() is None, "mediamtx did not start"
@@ -61,7 +63,7 @@ def _config(port, username, password):
     }
 
 
-def _publish(video, url, publishing, stopping):
+def _publish(video, url, publishing, stopping, on_start):
     with (
         av.open(video) as source,
         av.open(url, "w", format="rtsp", options={"rtsp_transport": "tcp"}) as sink,
@@ -69,6 +71,7 @@ def _publish(video, url, publishing, stopping):
         recorded = source.streams.video[0]
         live = sink.add_stream_from_template(recorded)
         start_s, offset = time.monotonic(), 0
+        on_start(start_s)
         while True:
             source.seek(0)
             for packet in source.demux(recorded):

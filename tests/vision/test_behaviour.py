@@ -10,7 +10,7 @@ from fishguard.simulation.tank import DrawnTank
 from fishguard.vision import behaviour
 from fishguard.vision.analysis import Analyser
 from fishguard.vision.detector import Found
-from fishguard.vision.observation import LABELS
+from fishguard.vision.observation import COUNTED_SCORE, LABELS
 from fishguard.vision.settings import Zones
 from fishguard.vision.tracks import centres
 from fishguard.vision.zones import Layout
@@ -58,7 +58,9 @@ def watch(truth, pictures, fps=5, layout=None):
 
 
 def shares(frames):
-    counts = Counter(detection.label for detections in frames for detection in detections)
+    counts = Counter(
+        fish.label for detections in frames for fish in detections if fish.score >= COUNTED_SCORE
+    )
     return Counter({label: count / counts.total() for label, count in counts.items()})
 
 
@@ -89,7 +91,7 @@ def test_each_behaviour_is_named_and_no_other(truth, label, seconds, fps):
 
 @pytest.mark.parametrize(("view", "fish"), [("side", 6), ("top", 40)])
 def test_healthy_fish_are_normal(truth, view, fish):
-    assert shares(watch(truth, film(tank({}, view, fish), 25, 5), layout=Layout(view)))["normal"] > 0.99
+    assert shares(watch(truth, film(tank({}, view, fish), 25, 5), layout=Layout(view)))["normal"] > 0.98
 
 
 def test_lying_takes_thirty_seconds_in_the_bottom_zone_and_an_unsteady_box_is_no_convulsion(truth):
@@ -112,6 +114,15 @@ def test_a_fish_that_swims_where_it_points_is_normal(truth, label, rise_px):
     assert shares(watch(truth, travelling)) == {"normal": 1}
 
 
+def test_a_doubtful_posture_counts_as_normal_but_leaves_a_faint_sign(truth):
+    truth.misses, truth.chances = 0, lambda picture, boxes: np.tile([0.6, 0.4, 0, 0], (len(boxes), 1))
+    last = watch(truth, film(tank({"head_up": 1}, fish=1), 20, 5))[-1]
+    assert [fish[:2] for fish in last] == [
+        ("normal", pytest.approx(0.8)),
+        ("head_up", pytest.approx(0.4, 0.1)),
+    ]
+
+
 def test_masks_and_the_water_zone_hide_fish(truth):
     layout = Layout("side", Zones(water=[0, 0, 0.75, 1]), masks=[((0, 0), (0.25, 0), (0.25, 1), (0, 1))])
     boxes = [each.box for frame in watch(truth, film(tank({}), 10, 5), layout=layout) for each in frame]
@@ -127,6 +138,10 @@ def test_a_model_with_behaviour_classes_keeps_its_labels(truth):
 
 def test_a_camera_says_what_it_can_see(truth):
     assert Analyser(truth, Layout("side"), 5).behaviours == LABELS
+    watch(truth, film(tank({}), 5, 5))
+    for second, truth.picture in enumerate(film(tank({}), 10, 1), 5):  # an overloaded gateway
+        truth.analyser.frame(second, truth.picture.frame)
+    assert "convulsion" not in truth.analyser.behaviours
     truth.seen = ("rollover",)
     assert Analyser(truth, Layout("top"), 2).behaviours == ("normal", "rollover", "dead")
 

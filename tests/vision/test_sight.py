@@ -7,7 +7,8 @@ import pytest
 from fishguard.simulation.footage import film
 from fishguard.simulation.tank import DrawnTank
 from fishguard.vision.encoding import encode_video
-from fishguard.vision.sight import NEW_VIEW_ACCEPTED_AFTER_S, Sight, obscured, thumbnail
+from fishguard.vision.mount import NEW_VIEW_ACCEPTED_AFTER_S
+from fishguard.vision.sight import Sight, obscured, thumbnail
 from fishguard.vision.video import read_video
 from fishguard.vision.zones import Layout
 
@@ -80,6 +81,27 @@ def test_a_knocked_camera_is_blind_until_put_back_or_accepted(real_pictures):
     left = verdicts(home + knocked * (NEW_VIEW_ACCEPTED_AFTER_S // len(knocked) + 2))
     assert left[-1] is None
     assert left.count("moved") == pytest.approx(NEW_VIEW_ACCEPTED_AFTER_S, abs=20)
+
+
+@pytest.mark.parametrize(
+    "knock",
+    [
+        lambda picture: np.roll(picture, 260, axis=1),
+        lambda picture: picture[::-1, ::-1],
+        lambda picture: cv2.warpAffine(picture, cv2.getRotationMatrix2D((320, 180), 10, 1), (640, 360)),
+    ],
+    ids=["swung", "upturned", "tilted"],
+)
+def test_a_camera_turned_to_another_view_is_moved(real_pictures, knock):
+    seen = verdicts([*noisy(real_pictures[0], 45), *noisy(knock(real_pictures[0]), 40)])
+    assert (set(seen[:45]), seen[-1]) == ({None}, "moved")
+
+
+def test_a_lone_fish_that_settles_elsewhere_in_a_bare_tank_is_not_a_move():
+    def resting_at(x):
+        return noisy(cv2.ellipse(np.full((360, 640, 3), 150, np.uint8), ((x, 180), (110, 40), 0), 0, -1), 40)
+
+    assert set(verdicts([*resting_at(280), *resting_at(380)])) == {None}
 
 
 def test_a_change_of_light_or_an_unsteady_hand_is_not_a_move(real_pictures):

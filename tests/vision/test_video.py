@@ -75,3 +75,31 @@ def test_a_stream_that_has_fallen_behind_is_dropped_rather_than_shown_late(clip,
             later.setattr(time, "monotonic", lambda: now() + 30)
             with pytest.raises(video.StreamError, match="late"):
                 next(pictures)
+
+
+def test_a_late_taker_gets_the_newest_picture_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(video, "pace", lambda timed, start_s: timed)
+    write_video(tmp_path / "long.mp4", DrawnTank(0, fish=3, size=(160, 90)), seconds=7)
+    offers = video.watch(str(tmp_path / "long.mp4"), 5, 160)
+    *_, last = itertools.islice(offers, 27)
+    time_s, picture = last()
+    assert time_s == pytest.approx(5.2)
+    assert np.array_equal(picture, list(video.read_video(tmp_path / "long.mp4", 5))[26][1])
+    assert last() is None
+
+
+def test_real_footage_with_b_frames_is_watched_with_true_pictures_and_times(data, monkeypatch):
+    monkeypatch.setattr(video, "pace", lambda timed, start_s: timed)
+    path = data / "vision/clips/zebrafish_top.mp4"
+    filmed = [picture for _, picture in itertools.islice(video.read_video(path), 60)]
+    watched = [
+        newest for offer in itertools.islice(video.watch(str(path), 5, 640), 10) if (newest := offer())
+    ]
+    numbers = [[np.array_equal(picture, each) for each in filmed].index(True) for _, picture in watched]
+    assert len(watched) >= 8
+    assert np.diff([time_s for time_s, _ in watched]) == pytest.approx(np.diff(numbers) / 25)
+
+
+def test_an_unplugged_device_is_a_stream_error():
+    with pytest.raises(video.StreamError, match="No such file"):
+        next(video.watch("/dev/video999", 5, 640))

@@ -112,7 +112,9 @@ def replay(
     log = _read(context, path, None)
     seen = read_detections_file(detections, log.local_zone) if detections else []
     events = []
-    for event in replay(log.readings(), seen, tank, profile, log.local_zone, altitude_m=altitude):
+    for event in replay(
+        log.readings(), seen, tank, profile, log.local_zone, altitude_m=altitude, faults=log.faults()
+    ):
         events.append(event)
         when = f"{event.time:%Y-%m-%d %H:%M}  {event.id}  {event.event:<7}  {event.trouble.level!s:<8}"
         print(event.to_json() if as_json else f"{when}  {event.message}")

@@ -41,6 +41,7 @@ _OTHER = _set(
     cal calibration offset slope coefficient compensation phase solubility demand flow
     mv millivolts v volt volts voltage ma adc partial torr kpa hpa mbar mmhg free unionized unionised"""
 )
+_PLACES = _set("tank pond cage pen raceway basin site station location device")
 _FILLER = _set(
     "dissolved disolved conc concentration value level total n in of the disuelto dissous geloster"
 )
@@ -88,6 +89,20 @@ def meaning(name: str) -> Meaning | None:
     return Meaning(
         quantity, unit, True, in_a_probe or bool(_WATER.intersection(said)), len(others) + in_a_probe
     )
+
+
+def names_the_water(name: str) -> bool:
+    return bool(said := words(name)) and _WATER.issuperset(said)
+
+
+def names_something_else(name: str) -> bool:
+    return not _OTHER.isdisjoint(words(name))
+
+
+def names_a_place(name: str) -> bool:
+    """Such as "Pond" or "site_no": what tells one tank's records from another's."""
+    said = set(words(name)) - {"id", "name", "code", "no", "number", "identifier"}
+    return len(said) == 1 and said <= _PLACES
 
 
 def _meaning_of_unit(name: str, said: list[str]) -> Meaning | None:

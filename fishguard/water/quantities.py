@@ -31,6 +31,10 @@ SCALES = {
 }
 
 
+def with_unit(quantity: Quantity, value: float) -> str:
+    return f"{round(value, 2):g} {SCALES[quantity].unit}".strip()
+
+
 class Reading(NamedTuple):
     """One possible value from one probe, in the unit of `SCALES`."""
 

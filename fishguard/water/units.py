@@ -68,3 +68,12 @@ def find_unit(quantity: Quantity, spelling: str) -> Unit:
 
 def usual_unit(quantity: Quantity) -> Unit:
     return Unit(SCALES[quantity].unit)
+
+
+def likely_unit(quantity: Quantity, typical: float) -> tuple[Quantity, Unit] | None:
+    """What numbers of this size must be when nothing names their unit. None where °C and °F both fit."""
+    if quantity is Quantity.DISSOLVED_OXYGEN and typical > 25:
+        quantity = Quantity.OXYGEN_SATURATION
+    elif quantity is Quantity.TEMPERATURE and typical > 37:
+        return (quantity, UNITS[quantity]["k" if typical > 260 else "f"]) if typical > 45 else None
+    return quantity, usual_unit(quantity)

@@ -11,7 +11,7 @@ from fishguard.water.logs.table import Table, listed
 from fishguard.water.logs.times import Floats
 from fishguard.water.names import Meaning, meaning, unit_in, words
 from fishguard.water.quantities import SCALES, Quantity
-from fishguard.water.units import UNITS, Unit, usual_unit
+from fishguard.water.units import UNITS, Unit, likely_unit, usual_unit
 
 _OXYGEN, _SATURATION = Quantity.DISSOLVED_OXYGEN, Quantity.OXYGEN_SATURATION
 _CELL = re.compile(r"['=\"]*([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d{1,3})?)\"? ?(\D{0,20})", re.ASCII)
@@ -194,15 +194,10 @@ def _unit(column: Column, numbers: Floats, suffix: str, options: LogOptions) -> 
         return quantity, column.meaning.unit, ""
     plausible = numbers[(numbers > 0) & (numbers < 600) & (numbers != 85)]  # 85 is a failed DS18B20
     typical = np.median(plausible) if len(plausible) else 0
-    unit = usual_unit(quantity)
-    if quantity is _OXYGEN and typical > 25:
-        quantity, unit = _SATURATION, usual_unit(_SATURATION)
-    elif column.key == quantity and typical <= SCALES[quantity].highest:
-        return quantity, unit, ""  # fishguard's own headings mean its own units
-    elif quantity is Quantity.TEMPERATURE and 37 < typical <= 45:
+    if column.key == quantity and typical <= SCALES[quantity].highest:
+        return quantity, usual_unit(quantity), ""  # fishguard's own headings mean its own units
+    if not (likely := likely_unit(quantity, float(typical))):
         raise LogError(
             f"{column.title} may be in °C or in °F; add --unit temperature=C or --unit temperature=F"
         )
-    elif quantity is Quantity.TEMPERATURE and typical > 45:
-        unit = UNITS[quantity]["k" if typical > 260 else "f"]
-    return quantity, unit, " by its values (see --unit)"
+    return *likely, " by its values (see --unit)"

@@ -5,9 +5,7 @@ import pandas as pd
 from fishguard.water.logs.options import LogError, LogOptions
 from fishguard.water.logs.table import Table, listed
 from fishguard.water.logs.times import Floats
-from fishguard.water.names import meaning, words
-
-_PLACES = {"tank", "pond", "cage", "pen", "raceway", "basin", "site", "station", "location", "device"}
+from fishguard.water.names import meaning, names_a_place
 
 
 def load_rows(
@@ -35,8 +33,7 @@ def load_rows(
 
 
 def _place_columns(table: Table) -> list[int]:
-    said = [set(words(heading)) - {"id", "name", "code", "no", "number"} for heading in table.headings]
-    return [column for column, each in enumerate(said) if len(each) == 1 and each <= _PLACES]
+    return [column for column, heading in enumerate(table.headings) if names_a_place(heading)]
 
 
 def refuse_mixed_places(table: Table, rows: pd.DataFrame, time: Floats) -> None:

@@ -1,0 +1,152 @@
+"""What is on a broker: which devices speak, and the sensor tables that would read them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from fishguard.setup.findings import Finding, findings
+from fishguard.setup.listening import Message
+from fishguard.water.messages import MAX_MESSAGE_BYTES
+from fishguard.water.names import meaning
+from fishguard.water.quantities import Quantity
+
+USUAL_WAIT_S = 30
+LONGEST_WAIT_S = 330  # Tasmota speaks every 300 s unless it is told otherwise
+MAX_TOPICS = 20_000
+MAX_FINDINGS = 10_000
+
+_OWN_INPUT = re.compile(r"fishguard/(\w[\w.-]{0,63})/(?:water|detections)")
+# Settings, commands and copies, which look like measurements.
+_NO_DEVICE = re.compile(r"(?:fishguard|cmnd|tasmota/discovery|.*/bridge)/.*|.*/(?:config|set|get|STATUS\d*)")
+_AVAILABILITY = re.compile(rb'(?:\{\s*"state"\s*:\s*")?(on|off)line(?:"\s*\})?', re.I)
+_NUMBERED_PLACE = re.compile(r"(?<![a-z])(?:tank|pond|cage|pen|raceway|basin)[ _-]?\d+(?:\.\w+)?", re.I)
+_USUAL_LEVELS = re.compile(
+    r"tele|stat|sensors?|state|status|result|data|value|json|up|event|telemetry|devices?|me|gateway|water|v\d|",
+    re.I,
+)
+
+
+class Probe(NamedTuple):
+    """One `[[tanks.sensors]]` table."""
+
+    name: str  # of its device, which is the best guess at its tank's
+    keys: dict[str, Any]
+    findings: list[Finding]
+
+    @property
+    def is_sure(self) -> bool:
+        return any(found.is_sure for found in self.findings)
+
+
+class Traffic:
+    def __init__(self) -> None:
+        self.samples: dict[str, str] = {}  # topic -> the start of its latest message
+        self.own_tanks: list[str] = []  # those that publish to fishguard's own topics
+        self._found: dict[str, Finding] = {}
+        self._availability: dict[str, tuple[str, bool]] = {}  # device's branch -> topic, and whether online
+        self._spoken: set[str] = set()  # branches with a live message
+
+    def hear(self, message: Message) -> None:
+        topic = message.topic
+        if (own := _OWN_INPUT.fullmatch(topic)) and own[1] not in self.own_tanks:
+            self.own_tanks.append(own[1])
+        is_full = topic not in self.samples and len(self.samples) >= MAX_TOPICS
+        if is_full or _NO_DEVICE.fullmatch(topic) or not topic.isprintable():
+            return
+        self.samples[topic] = ascii(message.payload[:70])[2:-1]
+        if state := _AVAILABILITY.fullmatch(message.payload):
+            self._availability[topic.rpartition("/")[0]] = topic, state[1].lower() == b"on"
+        elif len(message.payload) <= MAX_MESSAGE_BYTES and len(self._found) < MAX_FINDINGS:
+            self._spoken.update(() if message.retained else _branches(topic))
+            for found in findings(message):
+                if not (found.fault and found.place in self._found):
+                    self._found[found.place] = found
+
+    @property
+    def awaited(self) -> list[str]:
+        """Devices that say they are online, and have said nothing else yet."""
+        heard = self._spoken.union(*(_branches(found.topic) for found in self._found.values()))
+        return [
+            name for name, (_, online) in self._availability.items() if online and name and name not in heard
+        ]
+
+    def is_enough(self, elapsed_s: float) -> bool:
+        return elapsed_s >= USUAL_WAIT_S and not self.awaited
+
+    @property
+    def findings(self) -> list[Finding]:
+        """A device that also sends its backlog is read by its live value: a backlog may never come."""
+        live = {
+            (each.topic, each.quantity) for each in self._found.values() if "records" not in each.leaf.source
+        }
+        kept = (
+            each
+            for each in self._found.values()
+            if "records" not in each.leaf.source or (each.topic, each.quantity) not in live
+        )
+        return sorted(kept, key=lambda each: each.topic)
+
+    def probes(self, found: Iterable[Finding]) -> Iterator[Probe]:
+        by_source: dict[tuple[str, str], list[Finding]] = defaultdict(list)
+        for each in found:
+            source = each.leaf.source
+            by_source[each.topic, repr([source.get("where"), source.get("records")])].append(each)
+        for (topic, _), group in by_source.items():
+            keys = {"topic": topic} | group[0].leaf.source
+            if branch := next((each for each in _branches(topic) if each in self._availability), None):
+                keys["availability"] = self._availability[branch][0]
+            for label, part in _by_place(group):
+                picks = [name for key, name in keys.get("where", {}).items() if key != "bn"]
+                name = _as_id(label or "-".join(map(str, picks)) or _device_name(topic))
+                yield from (Probe(name, keys, layer) for layer in _layers(part))
+
+
+def _branches(topic: str) -> list[str]:
+    """The topic and all above it, longest first."""
+    levels = topic.split("/")[:20]
+    return ["/".join(levels[:count]) for count in range(len(levels), 0, -1)]
+
+
+def _by_place(group: list[Finding]) -> Iterable[tuple[str, list[Finding]]]:
+    """One controller may serve several tanks: {"pond1_do": ...}, or {"north": {...}, "south": {...}}."""
+    numbered: dict[str, list[Finding]] = defaultdict(list)
+    by_parent: dict[str, list[Finding]] = defaultdict(list)
+    for each in group:
+        place = _NUMBERED_PLACE.search("/".join(each.leaf.names))
+        numbered[place[0] if place else ""].append(each)
+        by_parent["".join(each.leaf.names[-2:-1])].append(each)
+    kinds = [{each.quantity for each in part} - {Quantity.TEMPERATURE} for part in by_parent.values()]
+    is_repeated = sum(map(len, kinds)) > len(set().union(*kinds))
+    return (by_parent if is_repeated and not any(numbered) else numbered).items()
+
+
+def _layers(found: list[Finding]) -> list[list[Finding]]:
+    """A table holds each quantity once."""
+    layers: list[list[Finding]] = []
+    for each in sorted(found, key=lambda each: not each.is_sure):
+        free = [layer for layer in layers if all(other.quantity != each.quantity for other in layer)]
+        if free:
+            free[0].append(each)
+        else:
+            layers.append([each])
+    return layers
+
+
+def _device_name(topic: str) -> str:
+    """Such as pond1 in tele/pond1/SENSOR, and koi in ha/sensor/koi_water_temperature/state."""
+    for level in reversed(topic.split("/")):
+        parts = re.split("_", level) if meaning(level) else [level]
+        own = [part for part in parts if not (_USUAL_LEVELS.fullmatch(part) or _is_measure(part))]
+        if own:
+            return "_".join(own)
+    return ""
+
+
+def _is_measure(word: str) -> bool:
+    said = meaning(word)
+    return word.lower() == "dissolved" or bool(said and not said.other_words and word.isalpha())
+
+
+def _as_id(name: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", name).strip("-.")[:64] or "t1"

@@ -1,0 +1,130 @@
+import json
+import tomllib
+from datetime import datetime
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fishguard.setup.draft import Draft
+from fishguard.setup.listening import Message
+from fishguard.setup.traffic import USUAL_WAIT_S, Traffic
+from fishguard.water.sensors import Sensor, SensorReader
+from tests.support.payloads import CASES, payload_of
+
+NOW = datetime.fromisoformat("2026-07-14T03:30:01Z").timestamp()
+# Their messages name nothing, or only a temperature that may be the air's: a person must map them.
+UNNAMED = ("tasmota-ds", "tasmota-fa", "tasmota-two", "tasmota-clock", "tasmota-re", "tts-sensecap", "ezo")
+UNNAMED += ("chirpstack-milesight", "teltonika", "modbus", "sparkplug")
+
+
+def hearing(*messages, retained=False):
+    traffic = Traffic()
+    for topic, payload in messages:
+        payload = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
+        traffic.hear(Message(topic, payload, retained, NOW))
+    return traffic
+
+
+def proposal(traffic):
+    """The sensor tables by tank, as the written config has them."""
+    draft = Draft({"timezone": "UTC"}, "tilapia")
+    for probe in traffic.probes(traffic.findings):
+        draft.tanks[probe.name].probes.append(probe)
+    return {tank["id"]: tank.get("sensors", []) for tank in tomllib.loads(draft.text()).get("tanks", [])}
+
+
+def read_by_proposal(topic, payload):
+    tables = [table for tables in proposal(hearing((topic, payload))).values() for table in tables]
+    readers = [SensorReader(Sensor(**table)) for table in tables]
+    return [reading for reader in readers for reading in reader.read(topic, payload, False, NOW).readings]
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_proposal_reads_the_right_values_or_none(name):
+    case = CASES[name]
+    found = {
+        (each.quantity, round(each.value, 6)) for each in read_by_proposal(case["topic"], payload_of(name))
+    }
+    if name.startswith(UNNAMED) or ("no_reading" in case["expect"] and name != "esphome-retained-no-time"):
+        assert not found
+    elif name != "esphome-retained-no-time":
+        expected = {(each["quantity"], each["value"]) for each in case["expect"]}
+        assert {
+            each for each in expected if each[0] in ("dissolved_oxygen", "oxygen_saturation", "ph")
+        } <= found
+        other_tanks_and_probes = {("ph", 7.4), ("dissolved_oxygen", 8.1), ("temperature", 27.4)}
+        assert found <= expected | other_tanks_and_probes
+
+
+@pytest.mark.parametrize(
+    ("topic", "payload", "is_water"),
+    [
+        ("tele/p/SENSOR", {"DS18B20": {"Temperature": 20}}, False),
+        ("tele/p/SENSOR", {"AM2301": {"Temperature": 20, "Humidity": 70}}, False),
+        ("pond/water", {"do": 6, "temp": 20}, False),
+        ("pond/air_temp", 20, False),
+        ("pond/temp", 20, False),
+        ("pond/water/temp", 20, True),
+        ("pond", {"water": {"temp": 20}, "air": {"temp": 9}}, True),
+        ("pond", {"waterTemp": 20, "airTemp": 9}, True),
+        ("pond", [{"name": "air temperature", "value": 9}, {"name": "water temperature", "value": 20}], True),
+    ],
+)
+def test_a_temperature_is_taken_only_if_its_name_says_water(topic, payload, is_water):
+    readings = read_by_proposal(topic, json.dumps(payload).encode())
+    assert [each.value for each in readings if each.quantity == "temperature"] == [20] * is_water
+
+
+@pytest.mark.parametrize(
+    ("topic", "payload"),
+    [
+        ("plc/io", {"DO1": 0, "DO2": 1}),
+        ("meter", {"calibration": {"ph": 7}}),
+        ("meter", {"ph": 781, "water_temp": 41}),
+        ("gps", {"sat": 9}),
+        ("homeassistant/sensor/x/config", {"ph": 7}),
+        ("fishguard/t1/state", {"dissolved_oxygen": 7}),
+    ],
+)
+def test_what_only_looks_like_a_measurement_is_left_out(topic, payload):
+    assert not read_by_proposal(topic, json.dumps(payload).encode())
+
+
+@pytest.mark.parametrize(
+    ("payload", "tanks"),
+    [
+        ({"pond1_do": 6, "pond2_do": 5}, ["pond1", "pond2"]),
+        ({"north": {"do": 6, "ph": 7}, "south": {"do": 5}}, ["north", "south"]),
+        ({"EZO-1": {"do": 6}, "EZO-2": {"pH": 7}}, ["box"]),
+        ({"tank": "Big one", "do": 6}, ["Big-one"]),
+    ],
+)
+def test_one_device_may_serve_several_tanks(payload, tanks):
+    assert list(proposal(hearing(("tele/box/SENSOR", payload)))) == tanks
+
+
+def test_a_device_that_is_online_is_waited_for_and_its_will_is_used():
+    traffic = hearing(("tele/p1/LWT", b"Online"), ("tele/gone/LWT", b"Offline"), retained=True)
+    assert not traffic.is_enough(USUAL_WAIT_S)
+    traffic.hear(Message("tele/p1/SENSOR", b'{"pH": 7}', False, NOW))
+    assert traffic.is_enough(USUAL_WAIT_S)
+    assert proposal(traffic) == {
+        "p1": [{"topic": "tele/p1/SENSOR", "availability": "tele/p1/LWT", "ph": "$.pH"}]
+    }
+
+
+KEYS = st.sampled_from(["ph", "do", "water temp", "name", "pond", "ts", "Id", "a-1", "n", "v", "bn", "unit"])
+TEXT = st.text("'\"\\\n\x7f.$[*池 ", max_size=3)
+JSON = st.recursive(
+    st.sampled_from([7, 7.5, "7.25", "pH", None, True, 10**400, float("nan"), NOW]) | TEXT,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS | TEXT, inner, max_size=3),
+    max_leaves=6,
+)
+
+
+@settings(max_examples=300)
+@given(TEXT, JSON)
+def test_any_message_gives_a_config_that_loads_and_reads_only_its_numbers(level, payload):
+    readings = read_by_proposal(f"x{level}/ph", json.dumps(payload).encode())
+    assert {reading.value for reading in readings} <= {7, 7.5, 7.25}

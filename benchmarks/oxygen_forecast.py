@@ -36,7 +36,7 @@ def errors_mg_l(series: pd.Series) -> np.ndarray:
     ahead = np.full((len(oxygen), STEPS_AHEAD), np.nan)
     for step in np.flatnonzero(oxygen > 0).tolist():
         forecast.add((step + 1000) * STEP_S, float(oxygen[step]))
-        if forecast.ahead_mg_l is not None:
+        if forecast.ahead_mg_l:
             ahead[step] = forecast.ahead_mg_l
         if forecast.due:
             forecast.learn()

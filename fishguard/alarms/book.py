@@ -1,15 +1,17 @@
 """The life cycle of one tank's alarms: raised, updated, acknowledged, cleared."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from fishguard.alarms.event import AlarmEvent, EventKind
 from fishguard.clock import Moment
-from fishguard.fusion.assessment import UNEXPLAINED, Assessment, Level, Relief
+from fishguard.fusion.assessment import LOW_OXYGEN, UNEXPLAINED, Assessment, Level, Relief
+from fishguard.fusion.monitor import TankMonitor
 
 RECOVERY_S = 5 * 60.0
 ACKNOWLEDGEMENT_LASTS_S = 30 * 60.0
+FISH_EVIDENCE = ("camera", "fish", "raw_count", "weighted_count", "weight", "share", "normal_share")
 
 
 class Judge(Protocol):
@@ -38,32 +40,41 @@ class AlarmBook:
         self.open: list[Alarm] = []
         self._judge, self._new_id, self._recovery_s = judge, new_id, recovery_s
 
-    def advance(self, moment: Moment) -> Iterator[Change]:
+    def advance(self, moment: Moment) -> Iterable[Change]:
+        troubles = self._judge.assess(moment)
+        return self._changes(troubles, moment) if troubles or self.open else ()
+
+    def _changes(self, troubles: list[Assessment], moment: Moment) -> Iterator[Change]:
         present: dict[str, Assessment] = {}
         # Named causes come first, so that one of them takes over an unexplained alarm before a new one can.
-        for trouble in sorted(self._judge.assess(moment), key=lambda trouble: trouble.cause == UNEXPLAINED):
+        for trouble in sorted(troubles, key=lambda trouble: trouble.cause == UNEXPLAINED):
             alarm = self._episode_of(trouble)
             if alarm is None:
                 alarm = Alarm(self._new_id(), trouble, moment.wall_s, trouble.severity)
                 self.open.append(alarm)
-                yield "raised", alarm
-            elif (trouble.cause != UNEXPLAINED or alarm.trouble.cause == UNEXPLAINED) and _absorb(
-                alarm, trouble
-            ):
-                yield "updated", alarm
+                yield "raised", self._appraised(alarm, moment)
+            elif _may_speak_for(trouble, alarm.trouble) and _absorb(alarm, trouble):
+                yield "updated", self._appraised(alarm, moment)
             present.setdefault(alarm.id, trouble)
         for alarm in list(self.open):
             if kind := self._ease(alarm, present.get(alarm.id), moment) or _resume(alarm, moment):
-                yield kind, alarm
+                yield kind, self._appraised(alarm, moment) if alarm.id in present else alarm
+
+    def _appraised(self, alarm: Alarm, moment: Moment) -> Alarm:
+        if isinstance(self._judge, TankMonitor):
+            alarm.trouble = self._judge.appraised(alarm.trouble, moment)
+        return alarm
 
     def _episode_of(self, trouble: Assessment) -> Alarm | None:
-        """The open alarm with the same cause, or with the same fish where only one names a cause."""
+        """The open alarm with the same cause or story, or the same fish where only one names a cause."""
         for alarm in self.open:
             if (alarm.trouble.cause, alarm.trouble.device) == (trouble.cause, trouble.device):
                 return alarm
         for alarm in self.open:
             one_is_unexplained = UNEXPLAINED in (trouble.cause, alarm.trouble.cause)
             if one_is_unexplained and alarm.trouble.behaviour == trouble.behaviour:
+                return alarm
+            if alarm.trouble.cause in trouble.also or trouble.cause in alarm.trouble.also:
                 return alarm
         return None
 
@@ -74,7 +85,7 @@ class AlarmBook:
             alarm.at_or_under_since_s = {}
             return None
         level = max(relief.level, present.level if present else Level.NONE)
-        has_lost_its_cause = present is not None and present.cause != alarm.trouble.cause
+        has_lost_its_cause = present and present.cause != alarm.trouble.cause and present.level == level
         if level >= alarm.trouble.level and not has_lost_its_cause:
             alarm.at_or_under_since_s = {}
             return None
@@ -101,19 +112,44 @@ class AlarmBook:
         return "cleared"
 
 
+def _may_speak_for(trouble: Assessment, before: Assessment) -> bool:
+    """Whether an alarm takes this cause at once. Else it takes it only after its own has recovered."""
+    if before.cause in (trouble.cause, UNEXPLAINED):
+        return True
+    return trouble.cause != UNEXPLAINED and (trouble.level, trouble.cause == LOW_OXYGEN) > (
+        before.level,
+        False,
+    )
+
+
 def _absorb(alarm: Alarm, trouble: Assessment) -> bool:
     """Take the newest evidence, never lowering the level. Says whether that is news."""
     before = alarm.trouble
+    causes = (before.cause, *before.also)
     has_worsened = trouble.level > before.level or trouble.severity >= alarm.told_severity + 1
-    has_more_sources = not set(trouble.sources) <= set(before.sources)
+    has_spread = before.cause != UNEXPLAINED and not {trouble.cause, *trouble.also}.issubset(causes)
+    has_more_sources = not set(trouble.sources).issubset(before.sources)
+    evidence = trouble.evidence
     if before.behaviour and not trouble.behaviour:
         # The fish were part of this trouble, and it is not over until they are seen to be calm.
-        trouble = replace(trouble, behaviour=before.behaviour, evidence=before.evidence | trouble.evidence)
-    sources = tuple(dict.fromkeys(trouble.sources + before.sources))
-    alarm.trouble = replace(trouble, level=max(before.level, trouble.level), sources=sources)
-    if has_worsened or (trouble.behaviour and not before.behaviour):
+        evidence = {key: before.evidence[key] for key in FISH_EVIDENCE if key in before.evidence} | evidence
+    alarm.trouble = Assessment(
+        cause=trouble.cause,
+        level=max(before.level, trouble.level),
+        advice=trouble.advice,
+        sources=tuple(dict.fromkeys(trouble.sources + before.sources)),
+        behaviour=trouble.behaviour or before.behaviour,
+        device=trouble.device,
+        also=tuple({*causes, *trouble.also} - {trouble.cause, UNEXPLAINED}),
+        confidence=before.confidence,
+        model_confidence=before.model_confidence,
+        runner_up=before.runner_up,
+        severity=trouble.severity,
+        evidence=evidence,
+    )
+    if has_worsened or has_spread or (trouble.behaviour and not before.behaviour):
         alarm.acknowledged_by = None
-    is_news = has_worsened or has_more_sources or trouble.cause != before.cause
+    is_news = has_worsened or has_spread or has_more_sources or trouble.cause != before.cause
     if is_news:
         alarm.told_severity = max(alarm.told_severity, trouble.severity)
     return is_news

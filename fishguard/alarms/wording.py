@@ -1,10 +1,12 @@
 """An alarm in a farmer's words: the tank, what is seen, and the likely cause."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 
 from fishguard.alarms.event import AlarmEvent
 from fishguard.fusion.assessment import UNEXPLAINED, Assessment, Level
+from fishguard.fusion.limits import SIDES
 from fishguard.language import Voice, later
 
 LEVELS = {Level.WATCH: later("Watch"), Level.WARNING: later("WARNING"), Level.CRITICAL: later("CRITICAL")}
@@ -24,6 +26,7 @@ CAUSES = {
     "disk_low": later("disk nearly full"),
     "storage_fault": later("history is not being saved"),
     "history_lost": later("history was damaged"),
+    "false_alarm": later("a false alarm"),
     "channel_fault": later("a way of sending alarms has failed"),
 }
 BEHAVIOURS = {
@@ -42,6 +45,24 @@ QUANTITIES = {
     "salinity": later("salinity"),
     "ammonia": later("ammonia"),
 }
+DOUBTS = {
+    "impossible": later("{probe} gives impossible {quantities} values."),
+    "stuck": later("{probe} may be stuck: its {quantities} never changes."),
+    "out_of_water": later("{probe} may be out of the water."),
+    "spiking": later("{probe} keeps spiking in {quantities}."),
+    "neighbour": later("{probe} disagrees with another probe on {quantities}."),
+    "drifting": later("{probe} may be drifting in {quantities}."),
+}
+SHORT_DOUBTS = {
+    "stuck": later("Probe may be stuck."),
+    "out_of_water": later("Probe may be out of the water."),
+    "spiking": later("Probe keeps spiking."),
+    "jumped": later("Sudden jump: check the probe too."),
+    "neighbour": later("Another probe disagrees."),
+    "drifting": later("Probe may be drifting."),
+    "fish": later("The oxygen probe may read high."),
+}
+RUNNER_UP_WORTH_TELLING = 0.2
 BLINDNESS = {
     "no_frames": later("Camera {camera} sends no picture."),
     "frozen": later("Camera {camera} shows a frozen picture."),
@@ -53,7 +74,7 @@ BLINDNESS = {
 
 def headline(trouble: Assessment, voice: Voice) -> str:
     """The cause in a few words."""
-    return voice.say(CAUSES.get(trouble.cause, trouble.cause))
+    return voice.say(CAUSES.get(trouble.cause, trouble.cause.replace("_", " ")))
 
 
 def behaviour_name(label: str, voice: Voice) -> str:
@@ -82,8 +103,13 @@ def seen(trouble: Assessment, voice: Voice) -> str:
     parts = [
         _fish(trouble.behaviour, evidence, voice) if trouble.behaviour else "",
         _water(evidence, voice) if "value" in evidence else "",
+        _forecast(evidence["forecast"], voice) if evidence.get("forecast") else "",
+        _usual(evidence, voice) if evidence.get("usual") is not None else "",
+        _water(evidence["also"], voice) if evidence.get("also") else "",
         _unexplained(evidence, voice) if trouble.cause == UNEXPLAINED else "",
         f"{evidence['detail']}." if "detail" in evidence else "",
+        voice.say(SHORT_DOUBTS.get(evidence.get("doubt", ""), "")),
+        _runner_up(trouble, voice),
     ]
     return " ".join(filter(None, parts))
 
@@ -127,6 +153,27 @@ def _water(evidence: dict[str, Any], voice: Voice) -> str:
     return voice.say(text, value=f"{value:.3g}", limit=f"{limit:.3g}")
 
 
+def _forecast(forecast: dict[str, Any], voice: Voice) -> str:
+    fast = later("Falling fast: under {limit} mg/L at about {time}.")
+    text = fast if forecast["fast"] else later("Expected under {limit} mg/L at about {time}.")
+    time = datetime.fromisoformat(forecast["time"]).strftime("%H:%M")
+    return voice.say(text, limit=f"{forecast['limit']:.3g}", time=time)
+
+
+def _usual(evidence: dict[str, Any], voice: Voice) -> str:
+    usual = evidence["usual"]
+    shown = voice.temperature(usual) if evidence["quantity"] == "temperature" else f"{usual:.3g}"
+    return voice.say("Usually {usual} at this hour.", usual=shown)
+
+
+def _runner_up(trouble: Assessment, voice: Voice) -> str:
+    """Only another trouble is told. "Perhaps a false alarm" would keep people in bed."""
+    other = trouble.runner_up
+    if not other or other["confidence"] < RUNNER_UP_WORTH_TELLING or other["cause"] not in SIDES:
+        return ""
+    return voice.say("Could be {cause}.", cause=voice.say(CAUSES[other["cause"]]))
+
+
 def quantity_names(quantities: Iterable[str], voice: Voice) -> str:
     return voice.say(", ").join(voice.say(QUANTITIES[quantity]) for quantity in quantities)
 
@@ -140,9 +187,8 @@ def _unexplained(evidence: dict[str, Any], voice: Voice) -> str:
 def _probe(trouble: Assessment, voice: Voice) -> str:
     quantities = quantity_names(trouble.evidence["quantities"], voice)
     if trouble.cause == "probe_suspect":
-        return voice.say(
-            "{probe} gives impossible {quantities} values.", probe=trouble.device, quantities=quantities
-        )
+        text = DOUBTS.get(trouble.evidence.get("doubt", ""), DOUBTS["impossible"])
+        return voice.say(text, probe=trouble.device, quantities=quantities)
     minutes = max(1, round(trouble.evidence["silent_s"] / 60))
     text = later("No {quantities} from {probe} for {minutes} min.")
     return voice.say(text, quantities=quantities, probe=trouble.device, minutes=minutes)

@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Iterable, Iterator
 from datetime import tzinfo
 from itertools import groupby
+from math import inf
 from operator import attrgetter
 
 from fishguard.alarms.core import Core
@@ -17,6 +18,11 @@ from fishguard.water.quantities import Reading
 
 # Long enough for the last reading's hold time, too short to call its probe silent.
 RUN_ON_S = 60.0
+CHORES_EVERY_S = 3600.0
+
+
+class _Fault(Reading):
+    """An impossible value."""
 
 
 def replay(
@@ -25,25 +31,34 @@ def replay(
     tank: TankRules,
     profile: Profile,
     zone: tzinfo,
-    name: str = "tank",
     altitude_m: float = 0,
+    faults: Iterable[Reading] = (),
 ) -> Iterator[AlarmEvent]:
-    """Both inputs are in order of time."""
+    """Each input is in order of time."""
     monitor = TankMonitor(tank, profile, zone, altitude_m)
+    name = tank.id
     core = Core(name, {name: (name, monitor)}, zone, seed=0)
     by_time = attrgetter("time")
-    time_s = None
-    inputs: Iterable[Reading | Observation] = heapq.merge(readings, observations, key=by_time)
+    time_s, chores_s = None, -inf
+    inputs: Iterable[Reading | Observation] = heapq.merge(
+        readings, observations, map(_Fault._make, faults), key=by_time
+    )
     for time_s, batch in groupby(inputs, by_time):
         yield from run_until(core, time_s)
         now, message = Instant.at(time_s), []
         for item in batch:
-            if isinstance(item, Reading):
+            if isinstance(item, _Fault):
+                monitor.note_fault(item.probe, item.quantity, now)
+            elif isinstance(item, Reading):
                 message.append(item)
             else:
                 monitor.observe(item, now)
         monitor.read(message, now)
         yield from core.judge(name, now)
+        if time_s >= chores_s:
+            chores_s = time_s + CHORES_EVERY_S
+            monitor.learn()
+            monitor.take_counts()
     if time_s is not None:
         yield from run_until(core, time_s + RUN_ON_S)
 

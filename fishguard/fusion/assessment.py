@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-UNEXPLAINED = "unexplained"
+UNEXPLAINED, LOW_OXYGEN, HEAT = "unexplained", "low_oxygen", "high_temperature"
 
 
 class Level(IntEnum):
@@ -27,7 +27,10 @@ class Assessment:
     sources: tuple[str, ...] = ()
     behaviour: str | None = None
     device: str | None = None  # set for equipment trouble only
+    also: tuple[str, ...] = ()  # the story's other causes
     confidence: float = 1.0
+    model_confidence: float = 1.0  # before the farmer's verdicts on earlier alarms
+    runner_up: dict[str, Any] | None = None  # {"cause", "confidence"}; the cause may be "false_alarm"
     severity: float = 0  # how far past the critical limit; a rise of 1 means that things have worsened
     evidence: dict[str, Any] = field(default_factory=dict)
 

@@ -71,6 +71,7 @@ class Limit(Section):
     worse_by: float = Field(1, gt=0)
     hold: Seconds = 0
     samples: int = Field(1, ge=1)
+    forecast_replaces_warning: bool = False
     basis: str = ""
 
     def bounds(self, level: Level) -> Band:
@@ -104,6 +105,7 @@ class Limit(Section):
                 if band := getattr(self, key):
                     changes[key] = (band[LOW] + shifts[LOW], band[HIGH] + shifts[HIGH])
             changes.setdefault("basis", "the farm's own")
+            changes.setdefault("forecast_replaces_warning", False)
         whole = self.model_copy(update=changes)
         by._check_inside_severer(whole)
         return whole
@@ -157,6 +159,11 @@ class Edge:
         explains = self.sign * limit.explains[side.end] if limit.explains else inf
         self.explains_from = min(explains, *(bound for bound, _ in self._steps))
 
+    @property
+    def least_spread(self) -> float:
+        """However steady a tank's water has been, a change of this size is ordinary."""
+        return self.limit.worse_by / 2
+
     def bound(self, level: Level) -> float:
         return self.limit.bounds(level)[self.side.end]
 
@@ -172,5 +179,13 @@ class Edge:
 
     def depth(self, value: float) -> float:
         """0 where the water explains nothing, rising to 1 at the critical limit."""
-        past = self.sign * value - self.explains_from
-        return min(1.0, past / max(self._steps[0][0] - self.explains_from, 1e-9)) if past > 0 else 0.0
+        return min(1.0, max(0.0, self.nearness(value)))
+
+    def nearness(self, value: float) -> float:
+        """The depth without its ends. With no limit at all, the water is as far from it as can be."""
+        if self.explains_from == inf:
+            return -inf
+        span = self._steps[0][0] - self.explains_from
+        return (self.sign * value - self.explains_from) / (
+            max(span, 1e-9) if span < inf else self.limit.worse_by
+        )

@@ -1,38 +1,54 @@
-"""One tank's water and fish, weighed together into causes and levels."""
+"""One tank: what its probes and cameras say goes in, and its troubles come out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
-from datetime import datetime, tzinfo
-from math import inf
+from datetime import tzinfo
 from typing import Any
 
-from fishguard.clock import Instant, Moment, iso
-from fishguard.fusion.assessment import UNEXPLAINED, Assessment, Level, Relief
+from fishguard.clock import Instant, Moment
+from fishguard.fusion.assessment import Assessment, Relief
+from fishguard.fusion.confidence import Verdict, Verdicts, kind_of
 from fishguard.fusion.counts import MinuteCounts
+from fishguard.fusion.diagnosis import VITAL as VITAL
+from fishguard.fusion.diagnosis import Diagnosis
 from fishguard.fusion.equipment import Equipment
-from fishguard.fusion.fish import CALM_SHARE, JUDGE_EVERY_S, CameraView, Distress
-from fishguard.fusion.limits import SIDES
+from fishguard.fusion.fish import JUDGE_EVERY_S, CameraView, frame_of
+from fishguard.fusion.own_rules import OwnRules
 from fishguard.fusion.pace import Pace
 from fishguard.fusion.profile import Profile
+from fishguard.fusion.schedule import Schedule
 from fishguard.fusion.settings import TankRules
-from fishguard.fusion.water import Finding, Water
+from fishguard.fusion.state import camera_state, forecast_state, readings_state
+from fishguard.fusion.water import Water
 from fishguard.vision.observation import Observation
 from fishguard.water.quantities import Quantity, Reading
 
 LATE_FRAME_S = 120.0
 MAX_CAMERAS = 64
-VITAL = (Quantity.DISSOLVED_OXYGEN, Quantity.TEMPERATURE, Quantity.PH)
 
 
 class TankMonitor:
     def __init__(self, tank: TankRules, profile: Profile, zone: tzinfo, altitude_m: float = 0) -> None:
-        self._tank, self._profile, self._zone = tank, profile, zone
+        self._tank = tank
+        self._schedule = Schedule(tank, zone)
         self._water = Water(tank, profile, altitude_m)
-        self._equipment = Equipment(profile)
         self._views: dict[str, CameraView] = {}
         self._weights: dict[str, float] = {}
+        self._equipment = Equipment(tank, self._water.signals, self._views, self._schedule)
+        self._own = OwnRules(tank.id, self._water, self._views, self._schedule)
+        self._diagnosis = Diagnosis(self._water, self._views, self._own, zone)
+        self._verdicts = Verdicts()
+        self.use(profile)
 
-    # What comes in
+    def use(self, profile: Profile) -> None:
+        """Take new rules. What was learned stays, and so does the time that a trouble has lasted."""
+        self._profile = self._equipment.profile = self._diagnosis.profile = profile
+        self._water.use(profile)
+        self._own.use(profile)
+        for view in self._views.values():
+            view.profile = profile
+
+    # Devices
 
     def expect_probe(self, probe: str, quantities: Iterable[Quantity], now: Instant) -> None:
         for quantity in quantities:
@@ -51,6 +67,20 @@ class TankMonitor:
         """Nothing could be heard until then, so no device's silence counts from earlier."""
         self._equipment.deaf_until_s = until_s
 
+    def lose_probe(self, probe: str, now: Instant) -> None:
+        """The probe is known to be offline."""
+        self._water.lose(probe, now)
+
+    def lose_sight(self, camera: str, reason: str, now: Instant) -> None:
+        self.expect_camera(camera, now).lose_sight(reason, now)
+
+    def forget(self, device: str) -> None:
+        """A probe or a camera is gone for good."""
+        self._water.forget(device)
+        self._views.pop(device, None)
+
+    # What comes in
+
     def read(self, readings: list[Reading], now: Instant) -> list[Reading]:
         """Take one message's readings. Returns those worked out from them, for the history."""
         return self._water.read(readings, now)
@@ -60,199 +90,76 @@ class TankMonitor:
 
     def is_urgent(self) -> bool:
         """Whether to judge at once, and not at the next tick."""
-        return self._water.is_past_a_limit()
+        return bool(self._own.rules) or self._water.is_troubled()
 
     def observe(self, observation: Observation, now: Instant) -> None:
-        view = self.expect_camera(observation.camera, now)
+        view, frame = self.expect_camera(observation.camera, now), frame_of(observation)
         if now.wall_s - observation.time <= LATE_FRAME_S:
-            view.see(observation, now)
+            view.see(frame, now)
             if now.steady_s - view.judged_s >= JUDGE_EVERY_S:
-                findings = self._water.findings(Moment(now))
-                self._weights = self._weigh(findings)
-                time_of_day_s = self._time_of_day_s(now.wall_s)
-                view.judge(
-                    self._weights,
-                    now,
-                    quiet=self._tank.is_feeding(time_of_day_s) or self._tank.is_dark(time_of_day_s),
-                    water_is_fine=not any(finding.level for finding in findings.values()),
-                )
-        view.count(observation, self._weights)
+                self._judge_fish(view, now)
+        view.count(frame, observation.time, self._weights)
 
-    def lose_sight(self, camera: str, reason: str, now: Instant) -> None:
-        self.expect_camera(camera, now).lose_sight(reason, now)
-
-    def _time_of_day_s(self, wall_s: float) -> int:
-        local = datetime.fromtimestamp(wall_s, self._zone)
-        return local.hour * 3600 + local.minute * 60 + local.second
-
-    def _explanation(self, label: str, findings: dict[str, Finding]) -> str | None:
-        causes = [cause for cause in self._profile.behaviour(label).causes if cause in findings]
-        return max(causes, key=lambda cause: findings[cause].depth, default=None)
-
-    def _weigh(self, findings: dict[str, Finding]) -> dict[str, float]:
-        rise = self._profile.fish.weight_at_critical - 1
-        return {
+    def _judge_fish(self, view: CameraView, now: Instant) -> None:
+        moment, rise = Moment(now), self._profile.fish.weight_at_critical - 1
+        findings = self._water.findings(moment)
+        self._weights = {
             label: round(1 + rise * findings[cause].depth, 2)
-            for label in self._profile.behaviours
-            if (cause := self._explanation(label, findings))
+            for label in (self._profile.behaviours if findings else ())
+            if (cause := self._diagnosis.explanation(label, findings))
         }
+        view.normal.turn_to(int(self._schedule.time_of_day_s(moment) // 3600))
+        view.judge(
+            self._weights,
+            now,
+            quiet=self._schedule.is_quiet(moment),
+            water_is_fine=not any(finding.level for finding in findings.values()),
+        )
+
+    # Learning, away from the alarms
+
+    def learn(self) -> None:
+        """Fit the forecasts that are due. Safe on another thread; the first fit imports scikit-learn."""
+        self._water.experience.learn()
+
+    def study(self, readings: Iterable[Reading]) -> None:
+        """Learn from history, each probe's quantity in order of time. Slow, and safe on another thread."""
+        self._water.experience.study(readings)
+
+    def feedback(self, trouble: Assessment, real: bool, alarm_id: str) -> None:
+        """A person's verdict on an alarm. A second one on the same alarm replaces the first."""
+        self._verdicts.add(alarm_id, Verdict(kind_of(trouble), trouble.model_confidence, real))
 
     # What goes out
 
     def assess(self, moment: Moment) -> list[Assessment]:
-        findings = self._water.findings(moment)
-        troubles = {
-            cause: self._water_trouble(cause, finding, moment)
-            for cause, finding in findings.items()
-            if finding.level
-        }
-        # The worst comes last, and so stands for its cause.
-        for view, distress in sorted(self._distressed(moment), key=lambda pair: pair[1].excess):
-            cause = self._explanation(distress.label, findings)
-            if trouble := self._fish_trouble(view, distress, cause, findings, moment):
-                earlier = troubles.get(trouble.cause, trouble)
-                troubles[trouble.cause] = replace(trouble, level=max(trouble.level, earlier.level))
-        assessments = [
-            *troubles.values(),
-            *self._equipment.probe_troubles(self._water.signals.values(), moment),
-        ]
-        if self._views:
-            is_dark = self._tank.is_dark(self._time_of_day_s(moment.wall_s))
-            assessments += self._equipment.camera_troubles(self._views.values(), moment, is_dark=is_dark)
-        return assessments
+        troubles = self._diagnosis.troubles(moment)
+        return [*troubles.values(), *self._equipment.troubles(moment)]
 
-    def _distressed(self, moment: Moment) -> Iterator[tuple[CameraView, Distress]]:
-        for view in self._views.values():
-            if view.is_seeing(moment):
-                yield from ((view, distress) for distress in view.distress.values() if distress.excess >= 1)
-
-    def _water_trouble(self, cause: str, finding: Finding, moment: Moment) -> Assessment:
-        edge = self._profile.limits.edges[cause]
-        band = str(finding.level) if finding.level else "explains"
-        return Assessment(
-            cause=cause,
-            level=finding.level,
-            advice=self._profile.advice[cause],
-            sources=("water",),
-            confidence=self._profile.confidence.water,
-            severity=round(edge.severity(finding.signal.value), 2),
-            evidence={
-                "rule": f"limits.{edge.side.quantity}.{band}",
-                "quantity": edge.side.quantity.value,
-                "value": round(finding.signal.value, 4),
-                "limit": edge.bound(finding.level) if finding.level else edge.sign * edge.explains_from,
-                "probe": finding.signal.probe,
-                "readings": self._water.fresh_values(moment),
-            },
-        )
-
-    def _fish_trouble(
-        self,
-        view: CameraView,
-        distress: Distress,
-        cause: str | None,
-        findings: dict[str, Finding],
-        moment: Moment,
-    ) -> Assessment | None:
-        rules = self._profile.fish
-        if distress.lasted_s < (rules.hold_explained if cause else rules.hold):
-            return None
-        level = rules.level_explained if cause else rules.level
-        if distress.mass_lasted_s >= rules.mass_hold:
-            level = Level.CRITICAL
-        seen = {
-            "camera": view.camera,
-            "fish": round(view.fish, 1),
-            "raw_count": round(distress.raw_count, 1),
-            "weighted_count": round(distress.weighted_count, 1),
-            "weight": distress.weight,
-            "share": round(distress.share, 2),
-            "normal_share": round(distress.normal_share, 2),
-        }
-        if cause:
-            water = self._water_trouble(cause, findings[cause], moment)
-            return replace(
-                water,
-                level=max(level, water.level),
-                sources=("water", "camera"),
-                behaviour=distress.label,
-                confidence=self._profile.confidence.both,
-                evidence=water.evidence
-                | seen
-                | {"rule": f"{water.evidence['rule']} + behaviours.{distress.label}"},
-            )
-        readings = self._water.fresh_values(moment)
-        unknown = [quantity.value for quantity in VITAL if quantity not in readings]
-        return Assessment(
-            cause=UNEXPLAINED,
-            level=level,
-            advice=self._profile.advice.unexplained,
-            sources=("camera",),
-            behaviour=distress.label,
-            confidence=self._profile.confidence.camera,
-            evidence={"rule": f"behaviours.{distress.label}", "readings": readings, "unknown": unknown}
-            | seen,
+    def appraised(self, trouble: Assessment, moment: Moment) -> Assessment:
+        """The trouble with its confidence. That takes time, so it is worked out only to tell someone."""
+        if trouble.device:
+            return trouble
+        return replace(
+            trouble,
+            confidence=round(self._verdicts.recalibrated(kind_of(trouble), 0.8), 3),
+            model_confidence=0.8,
         )
 
     def relief(self, trouble: Assessment, moment: Moment) -> Relief | None:
         """How far a trouble has eased. None if there is no fresh evidence either way."""
-        if trouble.cause == "camera_blind":
-            return self._equipment.camera_relief(trouble, self._views.get(str(trouble.device)), moment)
-        if trouble.device:
-            return self._equipment.probe_relief(trouble, self._water.signals.values(), moment)
-        fish = self._remaining_distress(trouble, moment) if trouble.behaviour else (Level.NONE, inf)
-        if trouble.cause in SIDES:
-            water = self._water.remaining(trouble.cause, moment)
-            # Good water and a blind camera: stop waking people, but give no all-clear.
-            fish = fish or (Level.WATCH, inf)
-        else:
-            water = (Level.NONE, inf)
-        if water is None or fish is None:
-            return None
-        evidence: dict[str, Any] = {"readings": self._water.fresh_values(moment)}
-        for signal in self._water.shown_signals(moment):
-            if signal.quantity == trouble.evidence.get("quantity"):
-                evidence["value"] = round(signal.value, 4)
-        return Relief(max(water[0], fish[0]), min(water[1], fish[1]), evidence)
-
-    def _remaining_distress(self, trouble: Assessment, moment: Moment) -> tuple[Level, float] | None:
-        view = self._views.get(trouble.evidence["camera"])
-        if view is None:  # taken out of the config
-            return Level.NONE, moment.steady_s
-        if not view.is_seeing(moment) or not view.fish:
-            return None
-        distress = view.distress.get(str(trouble.behaviour))
-        is_calm = distress is None or distress.excess < CALM_SHARE
-        return (Level.NONE if is_calm else self._profile.fish.level), view.judged_s
+        return (self._equipment if trouble.device else self._diagnosis).relief(trouble, moment)
 
     def take_counts(self) -> list[MinuteCounts]:
         return [counts for view in self._views.values() for counts in view.take_counts()]
 
     def state(self, now: Instant) -> dict[str, Any]:
         moment = Moment(now)
-        readings = {
-            signal.quantity.value: {
-                "value": signal.latest.value,
-                "time": iso(signal.latest.time, self._zone),
-                "age_s": round(now.steady_s - signal.taken_s),
-                "fresh": signal.is_fresh(moment),
-            }
-            for signal in self._water.shown_signals(moment)
-            if signal.latest
-        }
-        cameras = {camera: _camera_state(view, moment) for camera, view in self._views.items()}
-        heard = [
-            signal.is_fresh(moment)
-            for signal in self._water.signals.values()
-            if self._equipment.is_watched(signal)
-        ]
-        if not self._tank.is_dark(self._time_of_day_s(now.wall_s)):
-            heard += [bool(camera["fish"]) for camera in cameras.values()]
         return {
-            "all_heard": bool(heard) and all(heard),
-            "readings": readings,
-            "forecast": None,
-            "cameras": cameras,
+            "all_heard": self._equipment.is_all_heard(moment),
+            "readings": readings_state(self._water, moment, self._schedule.zone),
+            "forecast": forecast_state(self._water, moment, self._schedule.zone),
+            "cameras": {camera: camera_state(view, moment) for camera, view in self._views.items()},
             "weights": self._weights,
         }
 
@@ -260,27 +167,20 @@ class TankMonitor:
         """What the tank has learned, as JSON."""
         return {
             "signals": self._water.memory(),
-            "cameras": {name: view.memory() for name, view in self._views.items()},
+            "experience": self._water.experience.memory(),
+            "cameras": {
+                name: {"gaps_s": list(view.pace.gaps_s), "normal": view.normal.memory()}
+                for name, view in self._views.items()
+            },
+            "verdicts": self._verdicts.memory(),
         }
 
     def restore(self, memory: dict[str, Any], now: Instant, retired: Iterable[str] = ()) -> None:
         """Take `memory` back, but for the probes and cameras that have left the config."""
         gone = set(retired)
+        self._water.experience.restore(memory["experience"])
         self._water.restore([saved for saved in memory["signals"] if saved["probe"] not in gone], now)
-        for camera in memory["cameras"].keys() - gone:
-            self.expect_camera(camera, now, memory["cameras"][camera]["gaps_s"]).restore(
-                memory["cameras"][camera]
-            )
-
-
-def _camera_state(view: CameraView, moment: Moment) -> dict[str, Any]:
-    if not view.is_seeing(moment):
-        reason = view.blind_reason or "no_frames"
-        return {"seeing": False, "reason": reason, "fish": None, "counts": {}, "weighted_counts": {}}
-    return {
-        "seeing": True,
-        "reason": None if view.fish else "no_fish",
-        "fish": round(view.fish, 1),
-        "counts": {label: round(fish, 1) for label, fish in view.raw.items()},
-        "weighted_counts": {label: round(fish, 1) for label, fish in view.weighted.items()},
-    }
+        for camera, saved in memory["cameras"].items():
+            if camera not in gone:
+                self.expect_camera(camera, now, saved["gaps_s"]).normal.restore(saved["normal"])
+        self._verdicts.restore(memory["verdicts"])

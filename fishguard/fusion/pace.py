@@ -7,10 +7,11 @@ INTERVALS_TO_SILENCE = 3.5
 SHORTEST_SILENCE_S = 120.0  # Wi-Fi drops out for less all the time
 UNKNOWN_PACE_SILENCE_S = 35 * 60.0  # lets a half-hourly logger speak twice
 BURST_S = 2.0  # messages closer than this say nothing of the pace
+OFFLINE_HOLD_S = 30.0  # for a device that says that it is offline, as many do at each reconnection
 
 
 class Pace:
-    __slots__ = ("_fixed_s", "_marked_s", "gaps_s", "heard_s", "silence_s")
+    __slots__ = ("_fixed_s", "_marked_s", "gaps_s", "heard_s", "missed_at_s", "silence_s", "silent_at_s")
 
     def __init__(self, since_s: float, stale_after_s: float | None, gaps_s: Iterable[float] = ()) -> None:
         self.heard_s = since_s
@@ -18,19 +19,24 @@ class Pace:
         self._fixed_s = stale_after_s
         self._marked_s: float | None = None
         self.silence_s = self._work_out_silence_s()
-
-    @property
-    def silent_at_s(self) -> float:
-        return self.heard_s + self.silence_s
+        # Its last word is stale from the first of these, and people are told from the second.
+        self.silent_at_s = self.missed_at_s = since_s + self.silence_s
 
     def hear(self, at_s: float) -> None:
         self.heard_s = at_s
         if self._marked_s is None:
             self._marked_s = at_s
-        elif at_s - self._marked_s >= BURST_S:
-            self.gaps_s.append(at_s - self._marked_s)
-            self._marked_s = at_s
-            self.silence_s = self._work_out_silence_s()
+        elif (gap_s := at_s - self._marked_s) >= BURST_S:
+            self._marked_s, gaps_s = at_s, self.gaps_s
+            is_as_before = len(gaps_s) == gaps_s.maxlen and gap_s == gaps_s[0]
+            gaps_s.append(gap_s)
+            if not is_as_before:
+                self.silence_s = self._work_out_silence_s()
+        self.silent_at_s = self.missed_at_s = at_s + self.silence_s
+
+    def go_offline(self, at_s: float) -> None:
+        self.silent_at_s = min(self.silent_at_s, at_s)
+        self.missed_at_s = min(self.missed_at_s, at_s + OFFLINE_HOLD_S)
 
     def _work_out_silence_s(self) -> float:
         if self._fixed_s or not self.gaps_s:

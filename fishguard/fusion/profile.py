@@ -1,16 +1,22 @@
 """Rule files, and the profile that they add up to for one species."""
 
+import re
+from collections.abc import Collection
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
 from fishguard.errors import InputError
+from fishguard.fusion.assessment import Level
+from fishguard.fusion.conditions import Condition
 from fishguard.fusion.limits import SIDES, LevelName, Limits
 from fishguard.settings import Seconds, Section, read_toml, suggest, validate
-from fishguard.vision.observation import COUNTED_SCORE, FAINTEST_SCORE
+from fishguard.vision.observation import COUNTED_SCORE, FAINTEST_SCORE, NORMAL
+from fishguard.water.checks import Doubt
 
+MAX_OWN_RULES = 100
 Share = Annotated[float, Field(gt=0, le=1)]
 
 
@@ -20,8 +26,11 @@ def _known_cause(name: str) -> str:
     return name
 
 
+Cause = Annotated[str, AfterValidator(_known_cause)]
+
+
 class Behaviour(Section):
-    causes: tuple[Annotated[str, AfterValidator(_known_cause)], ...]
+    causes: tuple[Cause, ...]
     share: Share
     fish: float = Field(ge=0)
 
@@ -35,18 +44,33 @@ class FishRules(Section):
     mass_share: Share
     mass_hold: Seconds
     weight_at_critical: float = Field(ge=1, le=COUNTED_SCORE / FAINTEST_SCORE)
+    unusual_spreads: float = Field(gt=0)
 
 
 class EquipmentRules(Section):
     level: LevelName
     blind_hold: Seconds
     no_fish_hold: Seconds
+    doubts: dict[Doubt, LevelName]
 
 
-class Confidence(Section):
-    water: Share
-    camera: Share
-    both: Share
+class ForecastRules(Section):
+    enabled: bool
+    level: LevelName
+
+
+class OwnRule(Section):
+    when: Annotated[Condition, PlainValidator(Condition)]
+    hold: Seconds = Field(0, alias="for")
+    level: LevelName = Level.WARNING
+    cause: Cause | None = None  # with one, it joins that cause's alarm
+    message: str = Field("", max_length=200)
+    advice: str = Field("", max_length=200)
+    tanks: tuple[str, ...] = ()  # none means all
+    enabled: bool = True
+
+    def applies_to(self, tank: str) -> bool:
+        return self.enabled and (not self.tanks or tank in self.tanks)
 
 
 class Advice(Section):
@@ -75,8 +99,23 @@ class Profile(Section):
     any_behaviour: Behaviour
     behaviours: dict[str, Behaviour]
     equipment: EquipmentRules
-    confidence: Confidence
+    forecast: ForecastRules
     advice: Advice
+    rules: dict[str, OwnRule] = Field(default_factory=dict, max_length=MAX_OWN_RULES)
+
+    @model_validator(mode="after")
+    def _check_own_rules(self) -> Self:
+        for name, rule in self.rules.items():
+            if name in Advice.model_fields:
+                raise ValueError(f"rules.{name}: fishguard uses this name itself; choose another")
+            if not re.fullmatch(r"\w[\w -]{0,39}", name):
+                raise ValueError(f'rules: "{name}" is no name for a rule; use up to 40 letters, digits and _')
+            for label in rule.when.labels - {None, NORMAL, *self.behaviours}:
+                raise ValueError(
+                    f'rules.{name}.when: unknown behaviour "{label}"; {suggest(str(label), self.behaviours)} '
+                    f"(a label of your own needs a table, [behaviours.{label}])"
+                )
+        return self
 
     def behaviour(self, label: str) -> Behaviour:
         return self.behaviours.get(label, self.any_behaviour)
@@ -112,6 +151,14 @@ class RuleBook:
         if species not in self._profiles:
             self._profiles[species] = self._add_up(species)
         return self._profiles[species]
+
+    def check_tanks(self, ids: Collection[str]) -> None:
+        """A rule for a mistyped tank would never ring."""
+        for profile in map(self.profile, self.species):
+            for name, rule in profile.rules.items():
+                for tank in set(rule.tanks) - set(ids):
+                    place = f"{self._files[-1][0]}: rules.{name}.tanks"
+                    raise InputError(f'{place}: there is no tank "{tank}"; {suggest(tank, ids)}')
 
     def _add_up(self, species: str) -> Profile:
         """Check after each layer, so that a fault is reported in the file and table that made it."""

@@ -12,28 +12,23 @@ from fishguard.settings import Seconds, Section
 DAY_S = 86400
 
 
-def _parse_time_of_day_s(value: object) -> int:
+def parse_time_of_day_s(value: object) -> int:
     text = value.strftime("%H:%M") if isinstance(value, time) else str(value).strip()
     if not (match := re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", text)):
         raise ValueError(f'{value!r} is not a time of day; write it like "06:30" or "18:00"')
     return int(match[1]) * 3600 + int(match[2]) * 60
 
 
-TimeOfDayS = Annotated[int, BeforeValidator(_parse_time_of_day_s)]
+TimeOfDayS = Annotated[int, BeforeValidator(parse_time_of_day_s)]
 
 
 class TankRules(Section):
+    id: str = "tank"
     species: Annotated[str, BeforeValidator(lambda name: str(name).strip().lower())]
     salinity: float | None = Field(None, ge=0, le=80)
     stale_after: Seconds | None = Field(None, gt=0)
+    stuck_after: Seconds | None = Field(None, gt=0)  # of oxygen that does not change at all
     limits: Limits = Limits()
     feeding_times: tuple[TimeOfDayS, ...] = ()
     feeding_lasts: Seconds = Field(20 * 60, le=2 * 3600)
     dark_hours: tuple[TimeOfDayS, TimeOfDayS] | None = None
-
-    def is_feeding(self, time_of_day_s: int) -> bool:
-        return any((time_of_day_s - start_s) % DAY_S < self.feeding_lasts for start_s in self.feeding_times)
-
-    def is_dark(self, time_of_day_s: int) -> bool:
-        start_s, end_s = self.dark_hours or (0, 0)
-        return (time_of_day_s - start_s) % DAY_S < (end_s - start_s) % DAY_S

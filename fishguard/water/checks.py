@@ -5,7 +5,7 @@ A doubt is only ever added to what the water says. A real crash is a jump, and r
 
 from collections import deque
 from collections.abc import Iterable
-from enum import StrEnum
+from enum import StrEnum, auto
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -17,15 +17,13 @@ DAY_S = 24 * HOUR_S
 
 
 class Doubt(StrEnum):
-    """The value finishes the sentence "the probe ..."."""
-
-    OUT_OF_WATER = "may be out of the water"
-    STUCK = "may be stuck"
-    SPIKING = "keeps spiking"
-    JUMPED = "jumped suddenly"
-    NEIGHBOUR = "disagrees with the other probe"
-    DRIFTING = "may be drifting"
-    FISH = "disagrees with the fish"
+    OUT_OF_WATER = auto()
+    STUCK = auto()
+    SPIKING = auto()
+    JUMPED = auto()
+    NEIGHBOUR = auto()  # it disagrees with the tank's other probes
+    DRIFTING = auto()
+    FISH = auto()  # it reads well while the fish gasp
 
 
 class Tolerance(NamedTuple):
@@ -62,11 +60,11 @@ class ProbeCheck:
     def __init__(self, first: Reading, stuck_s: float | None = None) -> None:
         self.tolerance = TOLERANCES[first.quantity]
         self.stuck_s = stuck_s or self.tolerance.stuck_s
-        self.time = self._changed_at = first.time
+        self.time = first.time
         self.value = self.previous = self._before_jump = first.value
         self.doubt: Doubt | None = None
         self.apart_since: float | None = None
-        self._repeats = 0
+        self._repeats, self._unchanged_s = 0, 0.0
         self._usual_step = 0.0
         self._jumped_at: float | None = None
         self._spikes: deque[float] = deque(maxlen=SPIKES)
@@ -78,10 +76,11 @@ class ProbeCheck:
     def add(self, time: float, value: float) -> None:
         step = abs(value - self.value)
         follows_on = 0 <= time - self.time <= LONGEST_STEP_S
-        if step or time < self.time:
-            self._changed_at, self._repeats = time, 0
-        else:
+        if step:
+            self._repeats, self._unchanged_s = 0, 0
+        elif follows_on:  # neither a gap nor a step of the clock is time spent stuck
             self._repeats += 1
+            self._unchanged_s += time - self.time
         jumps = step >= self.tolerance.jump and follows_on and step >= JUMP_USUAL_STEPS * self._usual_step
         if jumps or self._jumped_at is not None:
             self._follow_jump(time, value, jumps)
@@ -93,7 +92,7 @@ class ProbeCheck:
         if time >= self._day_ends:
             self._end_day(time)
 
-        if self._repeats >= STUCK_READINGS and time - self._changed_at >= self.stuck_s:
+        if self._repeats >= STUCK_READINGS and self._unchanged_s >= self.stuck_s:
             self.doubt = Doubt.STUCK
         elif len(self._spikes) == SPIKES and self._is_spiking(time):
             self.doubt = Doubt.SPIKING
@@ -158,6 +157,10 @@ class TankChecks:
         if len(checks) > 1 and _is_apart(check, checks.values()):
             return check.doubt or Doubt.NEIGHBOUR
         return check.doubt
+
+    def forget(self, probe: str) -> None:
+        for known in (*self._checks.values(), self._dry):
+            known.pop(probe, None)
 
     def _review_air(self, quantity: Quantity, probe: str, check: ProbeCheck) -> None:
         """In air a probe reads no salt, the air's temperature and full saturation, all at once."""

@@ -26,6 +26,7 @@ DIP_MG_L = 0.7
 LONGEST_GAP_STEPS = 8
 FEWEST_STEPS = 5  # for a trend
 SMOOTHING_S = 120.0
+JUMP_MG_L, JUMP_WITHIN_S = 1.0, 120.0
 LESSONS_A_FIT = 48
 USUAL_DAYS = 10
 FALL_WARN_S = 5400.0
@@ -83,9 +84,11 @@ class OxygenForecast:
     def __init__(self, limit_mg_l: float) -> None:
         self.limit_mg_l = limit_mg_l
         self.outlook: Outlook | None = None
-        self.ready = False  # it knows the tank's day; until then a fixed limit has to warn as well
-        self.ahead_mg_l: Floats | None = None  # at each of the next steps
-        self._time = self._smooth_mg_l = self._off_trend = 0.0
+        self.steps = 0  # that it has learned from
+        self.ahead_mg_l: list[float] = []  # at each of the steps after `made_s`
+        self.made_s = 0.0
+        self._knows_day = False
+        self._time = self._latest_mg_l = self._smooth_mg_l = self._off_trend = 0.0
         self._step = 0
         self._levels: deque[float] = deque(maxlen=STEPS_AHEAD + 1)  # newest first
         self._usual = _UsualDay()
@@ -98,10 +101,11 @@ class OxygenForecast:
     def add(self, time: float, oxygen_mg_l: float) -> None:
         if oxygen_mg_l <= 0:
             return  # it alarms by itself, and is more often a broken probe than a lesson
-        self._smooth_mg_l += (oxygen_mg_l - self._smooth_mg_l) * -math.expm1(
-            -abs(time - self._time) / SMOOTHING_S
-        )
-        self._time = time
+        elapsed_s = abs(time - self._time)
+        if elapsed_s <= JUMP_WITHIN_S and abs(oxygen_mg_l - self._latest_mg_l) >= JUMP_MG_L:
+            self._jump_to(oxygen_mg_l)
+        self._smooth_mg_l += (oxygen_mg_l - self._smooth_mg_l) * -math.expm1(-elapsed_s / SMOOTHING_S)
+        self._time, self._latest_mg_l = time, oxygen_mg_l
         step = round(time / STEP_S)
         if step != self._step:
             self._advance(step)
@@ -116,12 +120,17 @@ class OxygenForecast:
             self.outlook = None if self._crossing is None else Outlook(self._crossing, fast_fall=False)
 
     @property
+    def is_ready(self) -> bool:
+        """It knows the tank's day and its last hour. Until then a fixed limit has to warn as well."""
+        return self._knows_day and bool(self.ahead_mg_l)
+
+    @property
     def due(self) -> bool:
         return len(self._lessons) >= LESSONS_A_FIT + STEPS_AHEAD
 
     def learn(self) -> None:
         """Fit on the steps whose outcome is now known. The first call imports scikit-learn."""
-        level_at = {lesson.step: lesson.level for lesson in self._lessons}
+        level_at = {lesson.step: lesson.level for lesson in list(self._lessons)}
         ripe = [self._lessons.popleft() for _ in range(len(self._lessons) - STEPS_AHEAD)]
         whole = [
             lesson
@@ -138,12 +147,19 @@ class OxygenForecast:
 
     def snapshot(self) -> dict[str, Any]:
         """What is worth keeping over a restart, as JSON values."""
-        usual = {name: list(values) for name, values in vars(self._usual).items()}
-        return {"usual": usual, "correction": self._correction.snapshot()}
+        usual = {name: [round(it, 4) for it in values] for name, values in vars(self._usual).items()}
+        return {"steps": self.steps, "usual": usual, "correction": self._correction.snapshot()}
 
     def restore(self, state: dict[str, Any]) -> None:
-        vars(self._usual).update(state["usual"])
+        self.steps = state["steps"]
+        vars(self._usual).update({name: list(values) for name, values in state["usual"].items()})
         self._correction.restore(state["correction"])
+
+    def _jump_to(self, oxygen_mg_l: float) -> None:
+        """A calibration or a spike is no trend, so the past moves with it."""
+        jump = _to_level(oxygen_mg_l) - _to_level(self._latest_mg_l)
+        self._levels.extend([self._levels.popleft() + jump for _ in range(len(self._levels))])
+        self._smooth_mg_l = oxygen_mg_l
 
     def _advance(self, step: int) -> None:
         level = _to_level(self._smooth_mg_l)
@@ -161,15 +177,16 @@ class OxygenForecast:
         self._levels.appendleft(level)
         levels = list(self._levels)
         if len(levels) < FEWEST_STEPS:
-            self.ahead_mg_l = None
+            self.ahead_mg_l = []
             return
         if len(levels) > 5:
             calm = median(levels[:5])
             self._usual.add(step - 2, calm, calm - median(levels[1:6]))
-        self.ready = self._usual.days.count(0) <= LONGEST_GAP_STEPS
+        self._knows_day = self._usual.days.count(0) <= LONGEST_GAP_STEPS
         features, projection = self._describe(step, levels)
         self._lessons.append(_Lesson(step, level, features, projection))
-        self.ahead_mg_l = np.exp((level + self._correction.change(features, projection)) / 5) - 2
+        self.steps, self.made_s = self.steps + 1, self._time
+        self.ahead_mg_l = (np.exp((level + self._correction.change(features, projection)) / 5) - 2).tolist()
 
     def _describe(self, step: int, levels: list[float]) -> tuple[Floats, Floats]:
         """The regression's features, and the projection that it corrects."""
@@ -190,11 +207,11 @@ class OxygenForecast:
             *_CLOCK[slot],
             1,
         ]
-        return np.array(features), (slope * _TREND + usual) / 2 if self.ready else slope * _TREND
+        return np.array(features), (slope * _TREND + usual) / 2 if self._knows_day else slope * _TREND
 
     def _review_crossing(self) -> None:
         warned, self._crossing = self._crossing is not None, None
-        if self.ahead_mg_l is None:
+        if not self.ahead_mg_l:
             return
         now, before, earlier = islice(self._levels, 3)
         if min(before, earlier) < _to_level(self.limit_mg_l):
@@ -202,7 +219,7 @@ class OxygenForecast:
         still_falling = min(earlier - before, before - now) > DIP_MG_L / 2
         if not warned and self._off_trend < -DIP_MG_L and not still_falling:
             return  # a sudden dip mostly mends itself
-        ahead = self.ahead_mg_l.tolist()
+        ahead = self.ahead_mg_l
         if max(ahead[WARN_STEPS]) < self.limit_mg_l + (RELEASE_MARGIN_MG_L if warned else WARN_MARGIN_MG_L):
             low = max(self.limit_mg_l, min(ahead))
             self._crossing = self._time + STEP_S * next(k for k, mg_l in enumerate(ahead, 1) if mg_l <= low)
@@ -219,4 +236,4 @@ class OxygenForecast:
     def _is_usual(self, fall: Fall) -> bool:
         """Oxygen falls about this fast at this time every day, as after a feed: leave it to the forecast."""
         usual_mg_l_per_s = -min(self._usual.changes(self._step - 1, 4)) * (fall.oxygen_mg_l + 2) / 5 / STEP_S
-        return self.ready and fall.mg_l_per_s <= 2 * usual_mg_l_per_s
+        return self._knows_day and fall.mg_l_per_s <= 2 * usual_mg_l_per_s

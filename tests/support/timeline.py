@@ -25,7 +25,8 @@ def school(total=20, score=0.9, **abnormal):
 
 class Timeline:
     def __init__(self, species="takifugu", rules=RULES, **tank):
-        self.tank = TankRules.model_validate({"species": species, **tank})
+        # Most stories hold the water quite still, which no real probe does.
+        self.tank = TankRules.model_validate({"id": "t1", "species": species, "stuck_after": "99d"} | tank)
         self.profile = rules.profile(species).with_limits(self.tank.limits)
         self.time_s = START_S
         self.events = []

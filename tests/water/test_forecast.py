@@ -57,7 +57,7 @@ def test_it_learns_that_dawn_comes_before_the_limit_and_remembers_over_a_restart
     restarted = OxygenForecast(3)
     restarted.restore(json.loads(json.dumps(forecast.snapshot())))
     assert not feed(restarted, pond(3.3), 5 * DAY, 7 * DAY)
-    assert restarted.ready
+    assert restarted.is_ready
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,7 @@ def measure(path, view, peer_python=None, peer_model=""):
     programs = {"ours": (sys.executable, OURS), "decoding": (sys.executable, DECODING)}
     if peer_python and path.stem != "1440":
         programs["peer"] = (peer_python, PEER)
-    environment = os.environ | {"YOLO_OFFLINE": "1", "OMP_NUM_THREADS": "1"}
+    environment = os.environ | {"YOLO_OFFLINE": "true", "YOLO_AUTOINSTALL": "false", "OMP_NUM_THREADS": "1"}
     running = {
         name: subprocess.Popen(
             [python, "-c", METER + code, path, view, peer_model], stdout=subprocess.PIPE, env=environment

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from fishguard.cli.training import Rename, pairs
 from fishguard.vision.observation import COUNTED_SCORE
 
 app = typer.Typer()
@@ -23,6 +24,7 @@ def detect(
     label: Annotated[
         list[str] | None, typer.Option(help="A label that your own model adds; repeatable.")
     ] = None,
+    rename: Rename = None,
     as_json: Annotated[bool, typer.Option("--json", help="One detections message a frame.")] = False,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Draw the fish into this image, .mp4 or folder.")
@@ -33,5 +35,6 @@ def detect(
     from fishguard.vision.survey import Survey
     from fishguard.vision.zones import Layout
 
-    survey = Survey(load_detector(model, tuple(label or ())), Layout(view), fps, min_score)
+    detector = load_detector(model, tuple(label or ()), pairs("--rename", rename))
+    survey = Survey(detector, Layout(view), fps, min_score)
     survey.run(path, output, lambda seen: print(json.dumps(seen.message()) if as_json else seen.line()))

@@ -42,7 +42,7 @@ class CameraWatcher:
     ) -> None:
         cv2.setNumThreads(0)  # cameras run side by side already, and a pool's idle threads spin
         self.settings, self.id = settings, camera_id
-        detector = load_detector(settings.model, settings.labels)
+        detector = load_detector(settings.model, settings.labels, settings.rename)
         self.analyser = Analyser(
             detector, Layout(settings.view, settings.zones, settings.masks), settings.fps
         )

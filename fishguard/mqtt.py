@@ -10,7 +10,7 @@ from fishguard.errors import InputError
 
 
 def make_client(mqtt: Mqtt, client_id: str, *, keep_session: bool = False) -> Client:
-    """With the login and TLS set, and not yet connected. A second client with the same id evicts the first."""
+    """With the login and TLS set, not yet connected. A second client with the same id evicts the first."""
     client = Client(CallbackAPIVersion.VERSION2, client_id, clean_session=not keep_session)
     if mqtt.username:
         client.username_pw_set(mqtt.username, mqtt.password.get_secret_value() if mqtt.password else None)

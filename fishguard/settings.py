@@ -20,7 +20,6 @@ from pydantic import (
     ValidationInfo,
     model_validator,
 )
-from pydantic_core import ErrorDetails
 
 from fishguard.errors import InputError
 
@@ -54,7 +53,9 @@ def parse_zone(name: object) -> ZoneInfo:
 
 def beside_file(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
-    return folder / path.expanduser()
+    if re.search(r"[\x00-\x1f]", str(path)):
+        raise ValueError("the path holds a control character; write it with / and not with a backslash")
+    return folder / os.path.expanduser(path)  # noqa: PTH111  Path's own raises on an unknown user
 
 
 def _fetch_secret(value: object, info: ValidationInfo) -> object:
@@ -118,11 +119,11 @@ def validate(model: type[SectionT], table: dict[str, Any], path: Path, key: str 
     try:
         return model.model_validate(table, context={"folder": path.absolute().parent})
     except ValidationError as error:
-        # Only the first: the others often follow from it.
-        raise InputError(f"{path}: {_explain(error.errors()[0], key)}") from None
+        raise InputError(f"{path}: {explain(error, key)}") from None
 
 
-def _explain(fault: ErrorDetails, key: str) -> str:
+def explain(error: ValidationError, key: str = "") -> str:
+    fault = error.errors()[0]  # the others often follow from it
     place = key + "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
     reason = "missing; add this key" if fault["type"] == "missing" else fault["msg"]
     return ": ".join(filter(None, [place.lstrip("."), reason.removeprefix("Value error, ")]))

@@ -4,11 +4,11 @@ from typing import Literal, NamedTuple
 
 MAX_PAUSE_S = 24 * 3600
 
-Action = Literal["ack", "real", "false", "pause", "empty", "resume"]
+Action = Literal["ack", "real", "false", "retire", "pause", "empty", "resume"]
 
 
 class Command(NamedTuple):
     action: Action
-    target: str  # an alarm's id for ack, real and false; else a tank's id or name
+    target: str  # an alarm's id for ack, real, false and retire; else a tank's id or name
     by: str
     duration_s: float = 0  # of a pause

@@ -106,9 +106,11 @@ class Core:
         """A monitor, or `faults`, has had input: judge it at the next tick."""
         self._places[tank].due_s = -inf
 
+    def due(self, now: Instant) -> list[str | None]:
+        return [place.id for place in self._places.values() if place.due_s <= now.steady_s]
+
     def tick(self, now: Instant) -> list[AlarmEvent]:
-        due = [place.id for place in self._places.values() if place.due_s <= now.steady_s]
-        return [event for tank in due for event in self.judge(tank, now)]
+        return [event for tank in self.due(now) for event in self.judge(tank, now)]
 
     def judge(self, tank: str | None, now: Instant) -> list[AlarmEvent]:
         place, moment = self._places[tank], Moment(now)
@@ -141,6 +143,8 @@ class Core:
     def obey(self, command: Command, now: Instant) -> Outcome:
         if command.action == "ack":
             return self._acknowledge(command, now)
+        if command.action == "retire":
+            return self._retire(command)
         place = self._find_tank(command.target)
         if command.action == "pause" and not 0 < command.duration_s <= MAX_PAUSE_S:
             raise InputError("a pause needs a length, of at most 24h; mark a tank with no fish as empty")
@@ -178,18 +182,30 @@ class Core:
             raise InputError(f'there is no single tank "{wanted}"; {suggest(wanted, self.monitors)}')
         return found[0]
 
-    def _acknowledge(self, command: Command, now: Instant) -> Outcome:
-        alarm_id = command.target.strip().upper()
+    def _find_alarm(self, wanted: str) -> tuple[Place, Alarm]:
+        alarm_id = wanted.strip().upper()
         alarms = {alarm.id: (place, alarm) for place in self._places.values() for alarm in place.book.open}
         if alarm_id not in alarms:
             others = f"open now: {', '.join(list(alarms)[:10])}" if alarms else "no alarm is open"
-            raise InputError(f'there is no open alarm "{command.target}"; {others}')
-        place, alarm = alarms[alarm_id]
+            raise InputError(f'there is no open alarm "{wanted}"; {others}')
+        return alarms[alarm_id]
+
+    def _acknowledge(self, command: Command, now: Instant) -> Outcome:
+        place, alarm = self._find_alarm(command.target)
         if alarm.acknowledged_by:
-            return Outcome(f"{alarm_id} was already acknowledged by {alarm.acknowledged_by}.", [], [])
-        return Outcome(
-            f"Acknowledged {alarm_id} ({place.name}).", [self._take(place, alarm, command.by, now)], []
-        )
+            return Outcome(f"{alarm.id} was already acknowledged by {alarm.acknowledged_by}.", [], [])
+        taken = self._take(place, alarm, command.by, now)
+        return Outcome(f"Acknowledged {alarm.id} ({place.name}).", [taken], [])
+
+    def _retire(self, command: Command) -> Outcome:
+        place, alarm = self._find_alarm(command.target)
+        if not (place.id and (device := alarm.trouble.device)):
+            raise InputError(
+                f"{alarm.id} is about no probe or camera; name the alarm of the one that is gone"
+            )
+        self.monitors[place.id].forget(device)
+        place.due_s = -inf
+        return Outcome(f"{device} is no longer expected in {place.name}. Its alarm will clear.", [], [])
 
     def _take(self, place: Place, alarm: Alarm, by: str, now: Instant) -> AlarmEvent:
         alarm.acknowledged_by, alarm.acknowledged_s = by, now.steady_s
@@ -198,6 +214,9 @@ class Core:
         return self._event(place, "acknowledged", alarm, now)
 
     # What people see
+
+    def pause(self, tank: str) -> Pause | None:
+        return self._places[tank].pause
 
     def open_alarms(self, tank: str | None) -> list[AlarmEvent]:
         return [alarm.last_event for alarm in self._places[tank].book.open if alarm.last_event]

@@ -19,6 +19,7 @@ KINDS = {
     "disk_low": Kind(Level.WARNING, 0, later("Free some space on the gateway.")),
     "storage_fault": Kind(Level.WARNING, 30, later("Alarms still work. Check the gateway's disk.")),
     "history_lost": Kind(Level.WARNING, 0, later("Alarms still work. Restore a backup and check the disk.")),
+    "internal_fault": Kind(Level.CRITICAL, 0, later("Test the water by hand. Restart fishguard.")),
     "channel_fault": Kind(Level.WARNING, 0, later("Run: fishguard doctor --send-test")),
 }
 

@@ -11,7 +11,7 @@ from fishguard.store.database import HISTORY_FILE
 
 
 def back_up(data_dir: Path, target: Path) -> None:
-    """The history, and every file in a folder beside it. The outbox stays out: its texts would be sent again."""
+    """The history, and every file in a folder beside it. Not the outbox: its texts would go out again."""
     if not (data_dir / HISTORY_FILE).is_file():
         raise InputError(f"{data_dir}: no history yet, so nothing to back up; check farm.data_dir")
     if target.exists():

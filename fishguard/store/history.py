@@ -49,8 +49,8 @@ class History:
     def latest_readings(self, tank: str, start_s: float, end_s: float) -> list[Reading]:
         """The last word in the span from each probe, on each quantity."""
         rows = self.connection.execute(
-            """SELECT max(time), quantity, value, probe FROM series JOIN readings ON series = id
-               WHERE tank = ? AND time >= ? AND time < ? GROUP BY id""",
+            """SELECT time, quantity, value, probe FROM series JOIN readings ON series = id WHERE tank = ?
+               AND time = (SELECT max(time) FROM readings WHERE series = id AND time >= ? AND time < ?)""",
             (tank, start_s, end_s),
         )
         return [Reading(time, Quantity(quantity), value, probe) for time, quantity, value, probe in rows]

@@ -54,20 +54,24 @@ class Recorder:
         self._wake.set()
         if self._thread.is_alive():
             self._thread.join()
-        self.store()
+        self.store_all()
         self._journal.close()
+
+    def store_all(self) -> None:
+        for _ in ("the batch in hand", "those that came since"):
+            self._store()
 
     def _run(self) -> None:
         while not self._stopping:
             self._wake.wait(STORE_EVERY_S)
             self._wake.clear()
-            self.store()
+            self._store()
 
-    def store(self) -> None:
+    def _store(self) -> None:
         with self._lock:
             batch = self._journal.batch()
         writes = self._writes.copy()
-        if not (batch or writes) or not self.attempt(lambda history: _store(history, batch, writes)):
+        if not (batch or writes) or not self.attempt(lambda history: _add(history, batch, writes)):
             return
         for _ in writes:
             self._writes.popleft()
@@ -100,7 +104,7 @@ class Recorder:
             work(History(connection))
 
 
-def _store(history: History, batch: list[Entry], writes: deque[Write]) -> None:
+def _add(history: History, batch: list[Entry], writes: deque[Write]) -> None:
     history.connection.execute("BEGIN IMMEDIATE")
     series: dict[tuple[str, Quantity, str], int] = {}
     rows = []
@@ -110,4 +114,7 @@ def _store(history: History, batch: list[Entry], writes: deque[Write]) -> None:
             rows.append((series.get(key) or series.setdefault(key, history.series_id(*key)), time, value))
     history.add_readings(rows)
     for write in writes:
-        write(history)
+        try:
+            write(history)
+        except (sqlite3.IntegrityError, ValueError, TypeError):  # would fail for ever, and block the rest
+            log.exception("One record could not be stored")

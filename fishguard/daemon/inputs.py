@@ -1,0 +1,63 @@
+"""What the messages of probes, outside detectors and the power input mean to the station."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from fishguard import topics
+from fishguard.config import Config, Power
+from fishguard.daemon.intake import Arrival, Intake
+from fishguard.daemon.station import Station
+from fishguard.vision.messages import read_detections
+from fishguard.water.formats import decode_json
+from fishguard.water.messages import MAX_MESSAGE_BYTES, NativeReader, Reader
+from fishguard.water.sensors import Sensor, sensor_readers
+
+
+class Inputs:
+    def __init__(self, config: Config, station: Station, intake: Intake) -> None:
+        self._config, self._station, self._intake = config, station, intake
+
+    def route(self) -> None:
+        config, intake = self._config, self._intake
+        places: list[tuple[str, Sequence[str], Sequence[Sensor]]] = [
+            *((tank.id, [tank.id], tank.sensors) for tank in config.tanks),
+            *((system.id, system.tanks, system.sensors) for system in config.systems),
+        ]
+        for _, tanks, sensors in places:
+            for reader in sensor_readers(sensors, config.farm.timezone):
+                for topic in reader.topics:
+                    intake.route(topic, partial(self._take_water, reader, tanks))
+        for place, tanks, _ in places:
+            if not intake.is_routed(topics.water(place)):  # else a sensor says how to read it
+                native = NativeReader(config.farm.timezone)
+                intake.route(topics.water(place), partial(self._take_water, native, tanks))
+        for tank in config.tanks:
+            intake.route(topics.detections(tank.id), partial(self._take_detections, tank.id))
+        for stray in topics.water(topics.ANY), topics.detections(topics.ANY):
+            intake.route_strays(stray, self._refuse_unknown_tank)
+        if config.power:
+            intake.route(config.power.topic, partial(self._take_power, config.power))
+
+    def _take_water(self, reader: Reader, tanks: Sequence[str], arrival: Arrival) -> None:
+        topic, payload, retained, now = arrival
+        message = reader.read(topic, payload, retained, now.wall_s)
+        for refusal in message.refusals:
+            self._intake.refuse(topic, refusal.reason, refusal.text)
+        self._station.read(tanks, reader.probe or topic, message, now)
+
+    def _take_detections(self, tank: str, arrival: Arrival) -> None:
+        self._station.observe(tank, read_detections(arrival.payload, arrival.retained, arrival.now.wall_s))
+
+    def _refuse_unknown_tank(self, arrival: Arrival) -> None:
+        tank = arrival.topic.split("/")[1][:64]
+        self._intake.refuse(arrival.topic, "unknown_tank", f"the config has no tank {tank}")
+
+    def _take_power(self, power: Power, arrival: Arrival) -> None:
+        found = power.path.find(decode_json(arrival.payload[:MAX_MESSAGE_BYTES]))
+        word = str(found[0]).strip().casefold().removesuffix(".0") if len(found) == 1 else ""
+        if word in map(str.casefold, power.failed):
+            self._station.report("power_failure", "mains", f"{arrival.topic}: {word}")
+        elif word not in map(str.casefold, power.mains):
+            raise ValueError(f"{word[:40]!r} is in neither power.mains nor power.failed")
+        elif not arrival.retained:  # it may be from before the cut
+            self._station.report("power_failure", "mains", None)

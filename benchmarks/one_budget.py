@@ -2,7 +2,7 @@
 
 python benchmarks/one_budget.py real|simulated FOLDER
 
-About 13 minutes of one core for each kind of data. The weights are left in FOLDER.
+About 7 minutes of one core for each kind of data. The weights are left in FOLDER.
 """
 
 import os
@@ -18,11 +18,12 @@ from fishguard.training.augmentation import Augmentation, Augmented
 from fishguard.training.datasets import Dataset, read_dataset
 from fishguard.training.evaluation import evaluate
 from fishguard.training.inference import TorchDetector
+from fishguard.training.runs import embolden
 from fishguard.training.samples import Labelled, Pictures
 from fishguard.training.trainer import Schedule, train
 from fishguard.training.weights import Trained, save_weights
 
-SCHEDULE = Schedule(steps=900, batch=8)
+SCHEDULE = Schedule(steps=1300, batch=8)
 SIZE_PX = 352
 CROP = (160, 160)  # a step costs a fifth of one on whole pictures, and the fish keep their detail
 AUGMENTATION = Augmentation(mosaic=0.25, zoom=(0.7, 1.3), shift=0)
@@ -38,7 +39,7 @@ def real(folder: Path) -> tuple[Dataset, HeldOut]:
         sets[name] = read_dataset([vision / name], {"*": "fish"})
     held_out = {name: each.val for name, each in sets.items() if each.val}
     display = read_dataset([vision / "display-tank-voc"])
-    held_out["display-tank"] = display.train + display.val + display.test + display.unsplit
+    held_out["display-tank"] = display.pictures
     return sets["aquarium"]._replace(train=[one for each in sets.values() for one in each.train]), held_out
 
 
@@ -58,8 +59,10 @@ def main(kind: str, folder: Path) -> None:
         started = time.process_time()
         network = train(blueprint.build(), draw, SCHEDULE)
         print(f"{architecture}: {len(dataset.train)} pictures, {time.process_time() - started:.0f} s of CPU")
-        save_weights(folder / f"{kind}-{architecture}.safetensors", network, blueprint, SIZE_PX)
-        detector = TorchDetector(Trained(network, blueprint, SIZE_PX))
+        trained = Trained(network, blueprint, SIZE_PX)
+        embolden(trained, dataset.train)
+        save_weights(folder / f"{kind}-{architecture}.safetensors", *trained)
+        detector = TorchDetector(trained)
         for name, labelled in held_out.items():
             scores = evaluate(detector, Pictures(labelled, SIZE_PX), dataset.classes)
             print(

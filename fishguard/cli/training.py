@@ -45,8 +45,11 @@ def train(
         list[str] | None, typer.Option("--set", metavar="OPTION=VALUE", help="Switch a module or a loss.")
     ] = None,
     weights: Annotated[
-        str | None, typer.Option(help="Start from these: edge (the shipped ones), or an earlier run.")
+        str | None, typer.Option(help="An earlier run to start from.  [default: edge's shipped weights]")
     ] = None,
+    from_scratch: Annotated[
+        bool, typer.Option("--from-scratch", help="Start edge from random weights, as the others do.")
+    ] = False,
     epochs: Annotated[
         int | None, typer.Option(min=1, help=f"[default: {DEFAULT_EPOCHS}, if no --minutes]")
     ] = None,
@@ -55,9 +58,10 @@ def train(
     ] = None,
     size: Annotated[int, typer.Option(min=64, max=4096, help="The pictures' long side, in pixels.")] = 640,
     batch: Annotated[int, typer.Option(min=1, max=4096, help="Pictures a step, in each process.")] = 8,
-    optimizer: Literal["adamw", "sgd", "muon"] = "adamw",
+    optimizer: Literal["muon", "adamw", "sgd"] = "muon",
     learning_rate: Annotated[
-        float | None, typer.Option(min=1e-9, max=10, help="[default: 0.01 for sgd, else 0.002]")
+        float | None,
+        typer.Option(min=1e-9, max=10, help="[default: 0.01, or 0.002 for adamw; a third from weights]"),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
     augment: Annotated[bool, typer.Option(help="Mosaic, affine maps, mirroring, light and noise.")] = True,
@@ -70,6 +74,8 @@ def train(
     device: Device = "auto",
 ) -> None:
     """Train a detector on labelled pictures, and print the path of its weights."""
+    if weights and from_scratch:
+        raise InputError("--weights and --from-scratch contradict each other; leave one out")
     with needs_training_extra("train"):
         from fishguard.training.datasets import for_training, read_dataset
         from fishguard.training.runs import Recipe, run_training, steps_per_epoch
@@ -81,7 +87,7 @@ def train(
     recipe = Recipe(
         architecture=arch,
         options=pairs("--set", options),
-        weights=weights,
+        weights=weights or ("edge" if arch in (None, "edge") and not from_scratch else None),
         size_px=size,
         schedule=Schedule(
             steps=steps,

@@ -25,7 +25,7 @@ from fishguard.training.evaluation import evaluate
 from fishguard.training.inference import TorchDetector, choose_device
 from fishguard.training.network import Network
 from fishguard.training.samples import Labelled, Pictures, spread
-from fishguard.training.trainer import Schedule, rank, train
+from fishguard.training.trainer import LEARNING_RATES, Schedule, rank, train
 from fishguard.training.weights import (
     WEIGHTS_NAME,
     Trained,
@@ -69,6 +69,9 @@ def run_training(dataset: Dataset, recipe: Recipe, folder: Path, *, resume: bool
         raise InputError("--any-way-up would turn one posture into another; it is for the one class `fish`")
     torch.manual_seed(recipe.schedule.seed)
     start = _starting_point(recipe, dataset)
+    schedule = recipe.schedule
+    if recipe.weights and not schedule.learning_rate:  # the full rate would wipe out what they know
+        schedule = dataclasses.replace(schedule, learning_rate=LEARNING_RATES[schedule.optimizer] / 3)
     augmentation = Augmentation() if recipe.augment else NO_AUGMENTATION
     draw = Augmented(
         Pictures(dataset.train, recipe.size_px),
@@ -91,7 +94,7 @@ def run_training(dataset: Dataset, recipe: Recipe, folder: Path, *, resume: bool
         workers = 0 if chosen.type == "cpu" else min(_MOST_WORKERS, os.cpu_count() or 1)
         checkpoint = folder / _CHECKPOINT_NAME
         network = train(
-            start.network, draw, recipe.schedule, checkpoint, device=chosen, workers=workers, review=review
+            start.network, draw, schedule, checkpoint, device=chosen, workers=workers, review=review
         )
         if rank() > 0:
             return None

@@ -25,6 +25,7 @@ from fishguard.training.weights import read_tensors, write_tensors
 
 CHECKPOINT_EVERY_S = 60
 REVIEWS = 5
+LEARNING_RATES = {"muon": 0.01, "adamw": 0.002, "sgd": 0.01}  # SGD's is the papers'
 _WARM_UP = 0.05
 _FINAL_RATE = 0.02
 _WEIGHT_DECAY = 0.05
@@ -43,8 +44,8 @@ class Schedule:
     minutes: float | None = None
     cpu_minutes: bool = False  # count this process's CPU time, which a busy machine does not stretch
     batch: int = 8  # for each process
-    optimizer: Literal["adamw", "sgd", "muon"] = "adamw"
-    learning_rate: float | None = None  # by default the papers' 0.01 for SGD, and 0.002 for the others
+    optimizer: Literal["adamw", "sgd", "muon"] = "muon"
+    learning_rate: float | None = None  # by default, that in LEARNING_RATES
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -55,7 +56,7 @@ class Schedule:
         return max(step / (self.steps or math.inf), spent_s / 60 / (self.minutes or math.inf))
 
     def rate(self, progress: float) -> float:
-        peak = self.learning_rate or (0.01 if self.optimizer == "sgd" else 0.002)
+        peak = self.learning_rate or LEARNING_RATES[self.optimizer]
         decay = _FINAL_RATE + (1 - _FINAL_RATE) * (1 + math.cos(math.pi * progress)) / 2
         return peak * decay * min(1, _FINAL_RATE + progress / _WARM_UP)
 

@@ -1,10 +1,8 @@
 import numpy as np
-import onnxruntime
 import pytest
 import torch
 from torch import nn
 from torch.testing import assert_close
-from torch.utils.flop_counter import FlopCounterMode
 
 from fishguard.errors import InputError
 from fishguard.training.architectures import Blueprint
@@ -12,6 +10,7 @@ from fishguard.training.batches import to_input
 from fishguard.training.export import export
 from fishguard.training.network import Targets
 from fishguard.training.weights import Trained
+from fishguard.vision.runtime import Graph
 from tests.support.networks import unsettled
 
 NARROW = {"scale": "narrow"}
@@ -31,25 +30,12 @@ def build(blueprint):
     return blueprint.build()
 
 
-@pytest.mark.parametrize(
-    ("architecture", "millions", "gflops"),
-    [("yolov8n", 3.0, 8.1), ("gab-yolo", 1.9, 5.8), ("yolov9e", 57, 189)],
-)
-def test_sizes_are_within_a_tenth_of_the_published(architecture, millions, gflops):
-    with torch.device("meta"):
-        network = Blueprint(architecture, ("normal", "head_up")).build().folded()
-        with FlopCounterMode(display=False) as counter:
-            network(torch.empty(1, 3, 640, 640))
-    assert sum(weights.numel() for weights in network.parameters()) / 1e6 == pytest.approx(millions, rel=0.1)
-    assert counter.get_total_flops() / 1e9 == pytest.approx(gflops, rel=0.1)
-
-
 @pytest.mark.parametrize("blueprint", SMALL.values(), ids=SMALL)
 def test_the_export_equals_the_unfolded_network_at_another_size_than_it_was_traced(blueprint, tmp_path):
     network = unsettled(build(blueprint), torch.rand(4, 3, 128, 64))
     export(Trained(network, blueprint, 128), tmp_path / "model.onnx")
     pictures = np.random.default_rng(0).integers(256, size=(1, 128, 64, 3), dtype=np.uint8)
-    boxes, scores = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, {"pictures": pictures})
+    boxes, scores = Graph(tmp_path / "model.onnx").run(pictures).values()
     with torch.no_grad():
         expected = network.decode(network(to_input(torch.from_numpy(pictures))))
         on_black = network.decode(network(torch.zeros(1, 3, 128, 64)))

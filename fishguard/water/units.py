@@ -18,7 +18,7 @@ def _spelled(*entries: tuple[Unit, str]) -> dict[str, Unit]:
     return {spelling: unit for unit, spellings in entries for spelling in spellings.split()}
 
 
-_MG_L = (Unit("mg/L"), "mgl mgperl ppm gm3 mgdm3 milligramsl milligramsperliter milligramsperlitre")
+_MG_L = (Unit("mg/L"), "mgl mgperl ppm gm3 mgdm3 milligramsl milligramsperliter milligramsperlitre mgo2l мгл")
 _UG_L = (Unit("µg/L", 0.001), "ugl ppb microgramsl")
 
 # Spellings are as `plain` leaves them.
@@ -26,7 +26,7 @@ UNITS = {
     Quantity.DISSOLVED_OXYGEN: _spelled(
         _MG_L,
         _UG_L,
-        (Unit("µmol/L", 0.031999), "umoll um mmolm3"),
+        (Unit("µmol/L", 0.031999), "umoll um mmolm3 umolkg"),
         (Unit("mL/L", 1.42905), "mll"),
     ),
     Quantity.TEMPERATURE: _spelled(
@@ -36,7 +36,7 @@ UNITS = {
     ),
     Quantity.PH: _spelled((Unit(""), "ph su")),
     Quantity.OXYGEN_SATURATION: _spelled(
-        (Unit("%"), "% %sat %saturation sat saturation percent pct pctsat percentsat percentsaturation"),
+        (Unit("%"), "% %sat %as %saturation sat saturation percent pct pctsat percentsat percentsaturation"),
         (Unit("ratio", 100), "ratio"),
     ),
     Quantity.SALINITY: _spelled(
@@ -44,7 +44,7 @@ UNITS = {
         (Unit("ppm", 0.001), "ppm mgl"),
         (Unit("%", 10), "%"),
     ),
-    Quantity.AMMONIA: _spelled(_MG_L, _UG_L),
+    Quantity.AMMONIA: _spelled(_MG_L, _UG_L, (Unit("µmol/L", 0.014007), "umoll um")),
 }
 
 # In water with no oxygen a sound probe reads a hair under zero. That must alarm, not pass for a fault.
@@ -59,7 +59,7 @@ def plain(text: str) -> str:
 
 @lru_cache(maxsize=256)
 def find_unit(quantity: Quantity, spelling: str) -> Unit:
-    unit = UNITS[quantity].get(re.sub(r"[^a-z0-9%‰]", "", plain(spelling)))
+    unit = UNITS[quantity].get(re.sub(r"[^\w%‰]|_", "", plain(spelling)))
     if unit is None:
         names = ", ".join(dict.fromkeys(known.name or "pH" for known in UNITS[quantity].values()))
         raise ValueError(f"{spelling[:20]!r} is not a unit of {quantity}; use one of: {names}")

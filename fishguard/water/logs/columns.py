@@ -1,6 +1,7 @@
 """Which columns hold which quantity, in which unit."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,32 +10,17 @@ import pandas as pd
 from fishguard.water.logs.options import LogError, LogOptions
 from fishguard.water.logs.table import Table, listed
 from fishguard.water.logs.times import Floats
-from fishguard.water.names import Meaning, meaning, unit_in, words
+from fishguard.water.names import LABEL_WORDS, UNIT_WORDS, VALUE_WORDS, Meaning, meaning, unit_in, words
 from fishguard.water.quantities import SCALES, Quantity
 from fishguard.water.units import UNITS, Unit, likely_unit, usual_unit
 
 _OXYGEN, _SATURATION = Quantity.DISSOLVED_OXYGEN, Quantity.OXYGEN_SATURATION
-_CELL = re.compile(r"['=\"]*([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d{1,3})?)\"? ?(\D{0,20})", re.ASCII)
+_CELL = re.compile(r"['=\"<>]* ?([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d{1,3})?)\"? ?(\D{0,20})", re.ASCII)
 _THOUSANDS = re.compile(r"(?<=\d)[ '’\xa0\u202f](?=\d{3}\b)|(?<=\d),(?=\d{3}\.)|(?<=\d)\.(?=\d{3},)")
-# In a long table each row holds one value, and other columns say what it is.
-_VALUE_WORDS = {"value", "state", "result", "reading", "wert", "valor", "valeur"}
-_NAME_WORDS = {
-    "entity",
-    "parameter",
-    "variable",
-    "field",
-    "quantity",
-    "metric",
-    "characteristic",
-    "measurement",
-    "sensor",
-    "name",
-    "type",
-    "key",
-    "topic",
-    "channel",
-}
 _MAX_NAMES = 1000
+_ADJUSTED = {"adj", "adjusted"}  # for salinity, without which oxygen in sea water reads a fifth too high
+_HUMIDITY = {"humidity", "hum", "rh", "湿度"}
+_WITH_HUMIDITY = -2
 
 
 class Column(NamedTuple):
@@ -42,12 +28,14 @@ class Column(NamedTuple):
     key: str  # for --column
     meaning: Meaning
     cells: pd.Series
+    merit: int = 0  # among the columns of one quantity
 
 
 class Measured(NamedTuple):
     values: Floats  # in the unit of SCALES
     unreadable: pd.Index  # the lines whose cell holds something else than a number
     note: str
+    key: str
 
 
 class LongLayout(NamedTuple):
@@ -57,16 +45,22 @@ class LongLayout(NamedTuple):
 
 
 def long_layout(table: Table, options: LogOptions) -> LongLayout | None:
+    """In a long table each row holds one value, and other columns say what it is."""
     said = [set(words(heading)) for heading in table.headings]
-    units = [column for column, each in enumerate(said) if {"unit", "units"} & each]
-    values = [column for column, each in enumerate(said) if each & _VALUE_WORDS and column not in units]
+    units = [column for column, each in enumerate(said) if each & UNIT_WORDS]
+    values = [column for column, each in enumerate(said) if each & VALUE_WORDS and column not in units]
+    values.sort(key=lambda column: (not any(map(_CELL.fullmatch, table.sample[column])), len(said[column])))
     names = [
-        column for column, each in enumerate(said) if each & _NAME_WORDS and column not in units + values
+        column
+        for column, each in enumerate(said)
+        if each & LABEL_WORDS and column not in units + values and not any(map(str.isdigit, each))
     ]
     is_wide = any(map(meaning, table.headings)) or any(
         table.named(name) is not None for name in _chosen(options).values()
     )
-    return LongLayout(values[0], names, units[:1]) if values and names and not is_wide else None
+    if is_wide or not (values and names):
+        return None
+    return LongLayout(values[0], names, sorted(units, key=lambda column: abs(column - values[0] - 0.1))[:1])
 
 
 def wide_columns(table: Table, options: LogOptions) -> dict[int, Meaning]:
@@ -79,6 +73,28 @@ def wide_columns(table: Table, options: LogOptions) -> dict[int, Meaning]:
     return {
         column: said for column, said in recognised.items() if said.quantity not in options.columns
     } | found
+
+
+def unit_columns(table: Table, wide: Iterable[int]) -> dict[int, int]:
+    """For each column whose unit stands in the cell beside it, that column."""
+    said = [set(words(heading)) for heading in table.headings] + [set()]
+    return {
+        column: column + 1
+        for column in wide
+        if said[column + 1] & UNIT_WORDS and said[column + 1] - UNIT_WORDS <= said[column]
+    }
+
+
+def wide_column(table: Table, rows: pd.DataFrame, at: int, said: Meaning, unit_at: int | None) -> Column:
+    cells = rows[at]
+    if unit_at is not None and said.quantity is not Quantity.PH:
+        cells = (cells + " " + rows[unit_at].fillna("")).str.strip()
+    before, own, after = (set(words(each)) for each in ["", *table.headings, ""][at : at + 3])
+    merit = int(bool(own & _ADJUSTED))
+    if said.quantity is Quantity.TEMPERATURE and not said.is_water:
+        # Weather sensors and barometers measure a temperature too.
+        merit = _WITH_HUMIDITY if (before | after) & _HUMIDITY else -bool(before & {"baro", "barometric"})
+    return Column(table.title(at), table.key(at), said, cells, merit)
 
 
 def long_columns(table: Table, rows: pd.DataFrame, layout: LongLayout, options: LogOptions) -> list[Column]:
@@ -94,7 +110,7 @@ def long_columns(table: Table, rows: pd.DataFrame, layout: LongLayout, options: 
         names = [str(part).strip() for part in parts]
         label = " ".join(filter(None, names))
         key = next((chosen[name.casefold()] for name in [label, *names] if name.casefold() in chosen), None)
-        said = _as_chosen(key, label) if key else meaning(label)
+        said = _as_chosen(key, label) if key else meaning(", ".join(names))
         if said and (key or said.quantity not in options.columns):
             cells = rows[layout.value].loc[group.index].reindex(rows.index)
             columns.append(Column(f'rows "{label[:60]}"', label, said, cells))
@@ -136,17 +152,34 @@ def measure(columns: list[Column], options: LogOptions) -> dict[Quantity, Measur
         said = column.meaning
         doubt = (
             said.other_words >= 0,
+            -column.merit,
             not said.is_water,
             said.other_words,
             unit != usual_unit(quantity),
             not said.unit,
         )
-        rivals.setdefault(quantity, []).append((doubt, column, Measured(numbers, unreadable, note)))
-    return {quantity: _best(quantity, rivals[quantity]) for quantity in Quantity if quantity in rivals}
+        rivals.setdefault(quantity, []).append(
+            (doubt, column, Measured(numbers, unreadable, note, column.key))
+        )
+    best = {quantity: _best(quantity, rivals[quantity]) for quantity in Quantity if quantity in rivals}
+    if {_OXYGEN, _SATURATION} <= best.keys() and not _is_percent(best[_SATURATION], best[_OXYGEN]):
+        del best[_SATURATION]
+    return best
+
+
+def _is_percent(saturation: Measured, oxygen: Measured) -> bool:
+    """A "DO sat" may be a share of 1, or the mg/L of saturated water. Percent is over 6 times mg/L."""
+    both = (oxygen.values > 1) & (saturation.values > 0)
+    return not both.any() or bool(np.median(saturation.values[both] / oxygen.values[both]) > 4)
 
 
 def _best(quantity: Quantity, rivals: list[tuple[tuple[int, ...], Column, Measured]]) -> Measured:
     (least_doubt, column, best), *others = sorted(rivals, key=lambda rival: rival[0])
+    if column.merit == _WITH_HUMIDITY:
+        raise LogError(
+            f"{column.title} stands beside a humidity, so it may be the air's; "
+            f'take it with --column temperature="{column.key}", or leave it out with --column temperature='
+        )
     for doubt, other, measured in others:
         if doubt == least_doubt and not np.array_equal(best.values, measured.values, equal_nan=True):
             raise LogError(
@@ -200,4 +233,6 @@ def _unit(column: Column, numbers: Floats, suffix: str, options: LogOptions) -> 
         raise LogError(
             f"{column.title} may be in °C or in °F; add --unit temperature=C or --unit temperature=F"
         )
+    if likely[0] is not quantity and {"conc", "concentration"} & set(words(column.title)):
+        raise LogError(f"{column.title} is too high for mg/L; add, for example, --unit {quantity}=umol/L")
     return *likely, " by its values (see --unit)"

@@ -11,7 +11,15 @@ import pandas as pd
 
 from fishguard.device_time import iso_time
 from fishguard.errors import InputError
-from fishguard.water.logs.columns import Column, Measured, long_columns, long_layout, measure, wide_columns
+from fishguard.water.logs.columns import (
+    Measured,
+    long_columns,
+    long_layout,
+    measure,
+    unit_columns,
+    wide_column,
+    wide_columns,
+)
 from fishguard.water.logs.options import LogError, LogOptions
 from fishguard.water.logs.rows import load_rows, refuse_mixed_places, refuse_second_table
 from fishguard.water.logs.stamps import Stamps, read_stamps, time_columns, zone_column
@@ -25,9 +33,7 @@ PROBE = "import:log"  # not the file's name: overlapping downloads must not coun
 
 @dataclass(frozen=True)
 class Log:
-    table: (
-        pd.DataFrame
-    )  # "time" in seconds since 1970, sorted, and a column for each quantity; NaN is no value
+    table: pd.DataFrame  # "time" in seconds since 1970, sorted, and each quantity; NaN is no value
     impossible: pd.DataFrame  # the same for values that no water has: probe faults
     zone: tzinfo  # of the times as written
     local_zone: tzinfo  # of the farm's days and nights, which a log kept in UTC does not know
@@ -69,7 +75,9 @@ def _read(table: Table, options: LogOptions) -> Log:
     timed = time_columns(table, options)
     layout = long_layout(table, options)
     wide = {} if layout else wide_columns(table, options)
-    texts = {*timed, *zone_column(table), *(layout.names + layout.unit if layout else [])}
+    units = unit_columns(table, wide)
+    texts = {*timed, *zone_column(table), *units, *units.values()}
+    texts.update(layout.names + layout.unit if layout else [])
     rows, too_long = load_rows(table, {layout.value} if layout else set(wide), texts, options)
 
     stamps = read_stamps(table, rows, timed, options)
@@ -81,14 +89,19 @@ def _read(table: Table, options: LogOptions) -> Log:
     rows, stamps = rows[~undated], stamps._replace(instants=stamps.instants[~undated])
     refuse_mixed_places(table, rows, stamps.instants)
 
-    columns = [Column(table.title(at), table.key(at), said, rows[at]) for at, said in wide.items()]
+    columns = [wide_column(table, rows, at, said, units.get(at)) for at, said in wide.items()]
     measured = measure(long_columns(table, rows, layout, options) if layout else columns, options)
     if not measured:
         raise LogError(
             f"no water readings among {listed(table.headings)}; "
             "say which is which with, for example, --column dissolved_oxygen=HEADING (or its number)"
         )
-    return _assemble(stamps, measured, rows.index, left_out, options)
+    log = _assemble(stamps, measured, rows.index, left_out, options)
+    taken = {each.key for each in measured.values()} | set(map(table.key, timed))
+    unread = [name for at, name in enumerate(table.headings) if name and table.key(at) not in taken]
+    if unread and not layout:
+        log.notes.insert(-1, f"not read (see --column): {listed(unread)}")
+    return log
 
 
 def _assemble(
@@ -99,7 +112,7 @@ def _assemble(
     options: LogOptions,
 ) -> Log:
     sound, impossible = {"time": stamps.instants}, {"time": stamps.instants}
-    for quantity, (values, unreadable, _) in measured.items():
+    for quantity, (values, unreadable, *_) in measured.items():
         values = np.where((values < 0) & (values >= ZERO_DRIFT.get(quantity, 0)), 0, values)
         is_fault = (values < SCALES[quantity].lowest) | (values > SCALES[quantity].highest)
         if quantity is Quantity.OXYGEN_SATURATION and (oxygen := measured.get(Quantity.DISSOLVED_OXYGEN)):

@@ -31,9 +31,9 @@ class LogOptions:
 
 def parse_options(
     timezone: str | None = None,
-    columns: Sequence[str] = (),
-    units: Sequence[str] = (),
-    where: Sequence[str] = (),
+    columns: Sequence[str] | None = None,
+    units: Sequence[str] | None = None,
+    where: Sequence[str] | None = None,
     date_order: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
@@ -53,9 +53,9 @@ def parse_options(
     )
 
 
-def parse_pairs(option: str, pairs: Sequence[str], keys: Sequence[str] | None) -> dict[str, str]:
+def parse_pairs(option: str, pairs: Sequence[str] | None, keys: Sequence[str] | None) -> dict[str, str]:
     parsed = {}
-    for pair in pairs:
+    for pair in pairs or ():
         key, equals, value = (part.strip() for part in pair.partition("="))
         if not equals:
             raise ValueError(f"{option} {pair}: write it as NAME=VALUE")

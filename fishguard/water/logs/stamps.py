@@ -1,6 +1,7 @@
 """Which columns hold a row's time, in any of the ways that loggers spread it over them."""
 
 import re
+import time
 from collections.abc import Callable
 from datetime import UTC, tzinfo
 from typing import NamedTuple
@@ -21,7 +22,7 @@ from fishguard.water.logs.times import (
 )
 from fishguard.water.logs.zones import to_instants, zone_in, zone_in_preamble
 from fishguard.water.messages import is_number
-from fishguard.water.names import meaning, words
+from fishguard.water.names import meaning, word_set, words
 
 _PARTS = (
     "year yyyy yr yy",
@@ -32,15 +33,19 @@ _PARTS = (
     "second sec ss",
 )
 _TIME_WORDS = {"time", "timestamp", "date", "datetime", "epoch", "unix", "unixtime", "ts", "created", "t"}
-_CLOCK_WORDS = {"time", "local", "hour", "hhmm", "hhmmss", "zeit", "uhrzeit", "hora", "heure"}
+_CLOCK_WORDS = word_set(
+    "time local hour hhmm hhmmss zeit uhrzeit hora heure ora tid klokkeslett tijd jam waktu "
+    "время 时间 時間 時刻"
+)
+_ZONE_HEADING = re.compile(r"^tz\b|time ?zone(?: code)?$|^(?:utc|time) offset")
 _HALVES = ("AM", "PM")
 _ORDER_HINTS = {
-    "dmy": r"\b[dt]{1,2}\W?m{1,2}\W?[yj]{2}",
-    "mdy": r"\bm{1,2}\W?d{1,2}\W?yy",
-    "ymd": r"\byy\W?mm\W?dd",
+    "dmy": r"\b[dt]{1,2}\W?m{1,2}\W?[yj]+\b",
+    "mdy": r"\bm{1,2}\W?d{1,2}\W?y+\b",
+    "ymd": r"\by{1,2}\W?m{1,2}\W?d{1,2}\b",
 }
 _EXCEL_DAYS_TO_1970 = 25569
-_EXCEL_DAYS = (32_874, 73_051)  # 1990 to 2100
+_EXCEL_DAYS = (32_874, _EXCEL_DAYS_TO_1970 + time.time() // DAY_S + 366)  # from 1990 to next year
 _UNIX_SECONDS = (631_152_000, 4_102_444_800)
 
 
@@ -63,26 +68,32 @@ def time_columns(table: Table, options: LogOptions) -> list[int]:
         raise LogError(
             f"no column with dates among {listed(table.headings)}; name it with --column time=HEADING"
         )
-    # The finest wins: the date of a download or a calibration never changes.
-    finest = max(
-        choices,
-        key=lambda choice: (
-            len(set(zip(*(table.sample[at] for at in choice), strict=False)))
-            > len(table.sample[choice[0]]) / 2
-        ),
-    )
-    return _with_half_day(table, finest)
+    return _with_half_day(table, _best_choice(table, choices))
+
+
+def _best_choice(table: Table, choices: list[list[int]]) -> list[int]:
+    """The time of a download or of a query's start never changes. Of two that do, one may be in UTC."""
+    counts = [len(set(zip(*(table.sample[at] for at in choice), strict=False))) for choice in choices]
+    fine = [choice for choice, count in zip(choices, counts, strict=True) if count > 0.8 * max(counts)]
+    in_utc = [choice for choice in fine if {"utc", "gmt"} & set(words(table.headings[choice[-1]]))]
+    return (in_utc or fine or choices)[0]
+
+
+def _hinted_order(heading: str) -> str | None:
+    return next((order for order, hint in _ORDER_HINTS.items() if re.search(hint, heading, re.I)), None)
 
 
 def _holds_dates(table: Table, column: int, is_chosen: bool) -> bool:
     heading = table.headings[column]
+    if _hinted_order(heading) and _holds(table, column, _is_packed):
+        return True
     if is_chosen or (_TIME_WORDS.intersection(words(heading)) and not meaning(heading)):
         return _holds(table, column, lambda cell: has_date(cell) or _is_count(cell))
     return _holds(table, column, lambda cell: has_date(cell) and not cell.isdecimal())
 
 
 def _part_columns(table: Table) -> list[int]:
-    said = [" ".join(words(heading)) for heading in table.headings]
+    said = [" ".join(words(heading)[:1]) * (not meaning(heading)) for heading in table.headings]
     parts: list[int] = []
     for names in _PARTS:
         fitting = [at for at, word in enumerate(said) if word in names.split() and at not in parts]
@@ -99,8 +110,8 @@ def _with_half_day(table: Table, columns: list[int]) -> list[int]:
 
 
 def zone_column(table: Table) -> list[int]:
-    names = (["tz"], ["tz", "cd"], ["timezone"], ["time", "zone"], ["utc", "offset"])
-    return [column for column, heading in enumerate(table.headings) if words(heading)[:2] in names][:1]
+    said = (" ".join(words(heading)) for heading in table.headings)
+    return [column for column, name in enumerate(said) if _ZONE_HEADING.search(name)][:1]
 
 
 def _holds(table: Table, column: int, test: Callable[[str], bool]) -> bool:
@@ -114,8 +125,13 @@ def _is_count(cell: str) -> bool:
     return not np.isnan(_counts_to_seconds(np.array([float(number)]))[0][0])
 
 
+def _is_packed(cell: str) -> bool:
+    """A date such as 051326. A spreadsheet drops its first zero."""
+    return bool(re.fullmatch(r"\d{5,6}", cell)) and not _is_count(cell) and has_date(_date_alone(cell))
+
+
 def _clock_column(table: Table, date_column: int) -> list[int]:
-    dates = table.sample[date_column]
+    dates = [cell for cell in table.sample[date_column] if has_date(cell) or _is_count(cell)]
     if any(not is_midnight(cell) or (_is_count(cell) and not re.fullmatch(r"\d{5}", cell)) for cell in dates):
         return []
     for column in sorted(range(len(table.headings)), key=lambda at: abs(at - date_column - 0.1))[1:]:
@@ -184,7 +200,9 @@ def _whole_stamps(cells: list["pd.Series[str]"]) -> "pd.Series[str]":
 
 
 def _date_alone(cell: str) -> str:
-    if re.fullmatch(r"\d{5}", cell):
+    if re.fullmatch(r"\d{5,6}", cell):
+        if not _is_count(cell):
+            return "/".join(re.findall("..", cell.zfill(6)))
         return str(np.datetime64("1970-01-01") + int(cell) - _EXCEL_DAYS_TO_1970)
     return re.sub(r"[ T]\d\d?:.*", "", cell)
 
@@ -197,10 +215,9 @@ def read_stamps(table: Table, rows: pd.DataFrame, columns: list[int], options: L
         seconds, is_utc = _counts_to_seconds(_numbers(cells[0]))
         wall = WallTimes(seconds, pd.Categorical(["UTC" if is_utc else ""]).repeat(len(rows)), None)
     else:
-        hinted = next((order for order, hint in _ORDER_HINTS.items() if re.search(hint, heading, re.I)), None)
-        wall = parse_wall_times(_whole_stamps(cells), options.date_order, hinted)
+        wall = parse_wall_times(_whole_stamps(cells), options.date_order, _hinted_order(heading))
     for column in zone_column(table):
-        if (wall.zones == "").all():
+        if (wall.zones == "").all() and not zone_in(heading, options.zone):
             wall = wall._replace(
                 zones=pd.Categorical(rows[column].fillna("").str.replace(r"^(?=\d)", "+", regex=True))
             )
@@ -213,4 +230,5 @@ def read_stamps(table: Table, rows: pd.DataFrame, columns: list[int], options: L
     else:
         source = "UTC, as the file names no zone (see --timezone)"
     order = f", dates {wall.date_order}" if wall.date_order else ""
+    order += "" if np.nanmax(wall.seconds % DAY_S, initial=0) else ", with no time of day"
     return Stamps(instants, zone, f"time: {' and '.join(map(table.title, columns))}{order}, in {source}")

@@ -7,16 +7,17 @@ import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 from python_calamine import CalamineError
 
+from fishguard.water.logs.headings import NAMES_A_TIME, Row, find_headings
 from fishguard.water.logs.options import LogError, LogOptions
 from fishguard.water.logs.times import has_clock, has_date
-from fishguard.water.names import meaning
+from fishguard.water.names import count_native_words, meaning
 
 MAX_TEXT_BYTES = 500_000_000
 MAX_WORKBOOK_BYTES = 100_000_000
@@ -24,7 +25,7 @@ _HEAD_LINES = 1000  # the heading must start within these
 _HEAD_CHARACTERS = 1_000_000
 _SAMPLE_ROWS = 100
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030", "cp950", "cp932", "cp1251"]
 _SEPARATORS = ",;\t| "
 _NUMBER = re.compile(r"[+−-]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][+-]?\d+)?")
 
@@ -142,10 +143,15 @@ def _read_bytes(path: Path, limit: int) -> bytes:
 
 def _decode(raw: bytes, encoding: str | None) -> str:
     fitting = from_bytes(raw, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=100)
-    if not (best := max(fitting, key=lambda text: text.encoding.startswith("utf"), default=None)):
-        raise LogError(f"not text in {encoding or 'a usual encoding'}; name it, such as --encoding gb18030")
+    if not (best := max(fitting, key=_fitness, default=None)):
+        raise LogError(f"not text in {encoding or 'a usual encoding'}; name it, such as --encoding cp1250")
     # A logger that loses power leaves zeros in its file.
     return str(best).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+
+
+def _fitness(text: CharsetMatch) -> tuple[bool, int, bool]:
+    head = text.raw[:_HEAD_CHARACTERS].decode(text.encoding, "ignore")
+    return text.encoding.startswith("utf"), count_native_words(head), text.encoding == "cp1252"
 
 
 def _find_table(text: str, separators: str, options: LogOptions) -> Table:
@@ -154,13 +160,13 @@ def _find_table(text: str, separators: str, options: LogOptions) -> Table:
         table
         for separator in separators
         if any(separator in line for line in lines)
-        for table in _tables(text, separator, _rows(lines, separator))
+        for table in _tables(text, separator, lines)
         if separator != " " or min(_merit(table, options)[:2])  # any prose has spaces
     ]
     return max(tables, key=lambda table: _merit(table, options), default=Table(text, ",", [], 1, [], ""))
 
 
-def _rows(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
+def _rows(lines: list[str], separator: str) -> list[Row]:
     """The rows that hold something, each with the line on which it starts."""
     reader = csv.reader((line[:50_000] + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
     rows, line = [], 1
@@ -174,24 +180,21 @@ def _rows(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
     return rows
 
 
-def _tables(text: str, separator: str, rows: list[tuple[int, list[str]]]) -> Iterator[Table]:
+def _tables(text: str, separator: str, lines: list[str]) -> Iterator[Table]:
     """A table for each place where rows of words give way to rows of numbers."""
-    words: list[tuple[int, list[str]]] = []
-    places = 0
+    words: list[Row] = []
+    rows, places = _rows(lines, separator), 0
     for index, (line, row) in enumerate(rows):
         if not any(_NUMBER.fullmatch(cell) or _is_stamp(cell) for cell in row):
             if any(row[1:]):  # a lone first cell is a title or a remark
                 words.append((line, row))
         elif (words or index == 0 or not places) and any(row[1:]):
-            heading = _heading_rows(words)
-            headings = [_join(cells) for cells in zip_longest(*(row for _, row in heading), fillvalue="")]
+            headings, preamble = find_headings(words, rows[:index], lines if separator == " " else None)
             data = [row for _, row in islice(rows, index, index + _SAMPLE_ROWS)]
             width = len(headings) or len(row)
             sample = [
                 [row[column] for row in data if column < len(row) and row[column]] for column in range(width)
             ]
-            top = heading[0][0] if heading else line
-            preamble = "\n".join(" ".join(row).strip() for start, row in rows[:index] if start < top)
             yield Table(text, separator, headings or [""] * width, line, sample, preamble)
             words, places = [], places + 1
             if places == 50:
@@ -202,25 +205,10 @@ def _is_stamp(cell: str) -> bool:
     return (has_date(cell) or has_clock(cell)) and sum(map(str.isalpha, cell)) < 10
 
 
-def _heading_rows(rows: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
-    """From the row that names the most quantities down to the data: the rest hold units."""
-
-    def merit(index: int) -> tuple[int, int, int]:
-        cells = rows[index][1]
-        named = sum(found.is_named for cell in cells if (found := meaning(cell)))
-        return named, 0 if named else sum(map(bool, cells)), index
-
-    return rows[max(range(len(rows))[-4:], key=merit) :] if rows else []
-
-
-def _join(cells: tuple[str, ...]) -> str:
-    return " ".join(dict.fromkeys(filter(None, cells)))
-
-
 def _merit(table: Table, options: LogOptions) -> tuple[int, int, int, int]:
     """A table is good for having times, then quantities, then a plain separator, then many numbers."""
     dated = any(2 * sum(map(has_date, cells)) > len(cells) for cells in table.sample)
-    timed = dated or any(re.search("time|date|year|epoch|^ts$", heading, re.I) for heading in table.headings)
+    timed = dated or any(map(NAMES_A_TIME.search, table.headings))
     chosen = sum(table.named(name) is not None for name in options.columns.values() if not name.isdecimal())
     named = {
         found.quantity

@@ -5,6 +5,7 @@ Cells are split into a date and a time of day. A log has few of either, so each 
 
 import re
 from datetime import date
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from fishguard.water.logs.options import DATE_ORDERS, LogError
 from fishguard.water.units import plain
 
 Floats = NDArray[np.float64]
+_Coded = tuple[NDArray[np.intp], NDArray[np.object_]]  # each row's place among the spellings, and those
 DAY_S = 86400
 _FIRST_YEAR = 1980  # earlier dates come from a clock that was never set
 _EPOCH = date(1970, 1, 1)
@@ -52,6 +54,22 @@ def _split(cell: str) -> tuple[str, str]:
                 break
     parts = _CLOCK.split(cell, maxsplit=1)
     return (parts[0] + parts[2], parts[1]) if len(parts) == 3 else (cell, "")
+
+
+def _split_all(cells: list[str]) -> tuple[_Coded, _Coded]:
+    """Most logs' dates have one width, and cutting there is several times quicker than searching."""
+    first_date, first_clock = _split(cells[len(cells) // 2])
+    cut = len(first_date)
+    dates, clocks = _coded([cell[:cut] for cell in cells]), _coded([cell[cut:] for cell in cells])
+    pairs = chain(((day, first_clock) for day in dates[1]), ((first_date, clock) for clock in clocks[1]))
+    if first_clock and all(_split(day + clock) == (day, clock) for day, clock in pairs):
+        return dates, clocks
+    parts = [part for cell in cells for part in _split(cell)]
+    return _coded(parts[::2]), _coded(parts[1::2])
+
+
+def _coded(texts: list[str]) -> _Coded:
+    return pd.factorize(np.array(texts, object))
 
 
 def has_date(cell: str) -> bool:
@@ -115,9 +133,7 @@ def _day(year: str, month: str, day: str) -> int | None:
 
 def parse_wall_times(cells: "pd.Series[str]", order: str | None, hint: str | None) -> WallTimes:
     """`cells` are indexed by line. `order` of the dates is as given, `hint` as the heading has it."""
-    date_texts, clock_texts = zip(*map(_split, cells.tolist()), strict=True)
-    date_codes, dates = pd.factorize(np.array(date_texts, object))
-    clock_codes, clocks = pd.factorize(np.array(clock_texts, object))
+    (date_codes, dates), (clock_codes, clocks) = _split_all(cells.tolist())
     seconds, zone_names = zip(*map(_parse_clock, clocks), strict=True)
     time_of_day = np.array(seconds, float)[clock_codes]
     readings = [_readings_of(text) for text in dates]

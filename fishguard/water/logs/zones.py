@@ -37,12 +37,16 @@ _REGIONS = {
 _OFFSET = re.compile(r"(?:(?:UTC|GMT) ?|(?<![\w-]))([+-]\d\d?(?::?\d\d|\.\d+)?)(?![\d/-])", re.I)
 _LONG_NAME = re.compile(r"\b(?=[ACEMP])(.)(?:tlantic|entral|astern|ountain|acific) (S|D)\w+ Time", re.I)
 _REGION = re.compile(r"(?:Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific)(?:/[A-Za-z_-]+)+")
-_STATEMENT = re.compile(r"(?:time ?zone|utc offset|offset from utc|times? (?:are |is )?in\b)(.*)", re.I)
+_STATEMENT = re.compile(
+    r"(?:time ?zone|(?:utc|time) offset|时区|offset from utc|times? (?:are |is )?in\b)(.*)", re.I
+)
 
 
 def zone_in(text: str, given: tzinfo | None) -> tzinfo | None:
     """The zone that a heading or a cell names. The given zone settles what IST or CST means."""
-    text = _LONG_NAME.sub(lambda name: f"{name[1]}{name[2]}T".upper(), text.replace("−", "-"))
+    text = _LONG_NAME.sub(
+        lambda name: f"{name[1]}{name[2]}T".upper(), text.replace("−", "-").replace("UTC", " UTC")
+    )
     try:
         if region := _REGION.search(text):
             return ZoneInfo(region[0])
@@ -66,7 +70,8 @@ def zone_in(text: str, given: tzinfo | None) -> tzinfo | None:
 
 
 def zone_in_preamble(preamble: str, given: tzinfo | None) -> tzinfo | None:
-    return next(filter(None, (zone_in(rest, given) for rest in _STATEMENT.findall(preamble))), None)
+    statements = (re.sub(r"^[ =:]+(?=\d\d?:\d\d)", "+", rest) for rest in _STATEMENT.findall(preamble))
+    return next(filter(None, (zone_in(rest, given) for rest in statements)), None)
 
 
 def to_instants(wall: WallTimes, zone: tzinfo, given: tzinfo | None) -> tuple[Floats, list[tzinfo]]:

@@ -19,25 +19,29 @@ from fishguard.water.forecast_model import Correction, Floats
 STEP_S = 900
 STEPS_A_DAY = 96
 STEPS_AHEAD = 16
-WARN_STEPS = slice(7, 10)  # low from 2 to 2.5 hours on; further ahead, too many lows never come
-WARN_MARGIN_MG_L = 0.05
-RELEASE_MARGIN_MG_L = 0.25
-DIP_MG_L = 0.7
+# It warns when oxygen is expected near the limit after so many steps. Further ahead, too many lows never come.
+NEAR_STEPS, NEAR_MG_L = 7, 0.25
+NEARER_STEPS, NEARER_MG_L = 10, 0.15
+RELEASE_MARGIN_MG_L = 0.3
+SMALLEST_SAG_MG_L = 0.4
+DIP_MG_L = 0.9
+SETTLING_STEPS = 4  # after a spell under the limit
 LONGEST_GAP_STEPS = 8
 FEWEST_STEPS = 5  # for a trend
 SMOOTHING_S = 120.0
 JUMP_MG_L, JUMP_WITHIN_S = 1.0, 120.0
 LESSONS_A_FIT = 48
-USUAL_DAYS = 10
+USUAL_DAYS = 14
 FALL_WARN_S = 5400.0
 FALL_REVIEW_S = 600.0
+BLOOM_MG_L = 12.0
 
 _TREND = np.cumsum(0.95 ** np.arange(1, STEPS_AHEAD + 1))
 _CLOCK = [
     [wave(turns * 2 * math.pi * slot / STEPS_A_DAY) for turns in (1, 2) for wave in (math.sin, math.cos)]
     for slot in range(STEPS_A_DAY)
 ]
-_FEATURES = 18
+_FEATURES, _SLOPE = 18, 4
 
 
 class Outlook(NamedTuple):
@@ -141,8 +145,9 @@ class OxygenForecast:
             return
         steps, levels, features, projections = map(np.array, zip(*whole, strict=True))
         later = np.array([[level_at[step + 1 + k] for k in range(STEPS_AHEAD)] for step in steps.tolist()])
-        # What matters is how oxygen moves just above the limit, not at its afternoon peak.
-        importance = 1 / (1 + ((levels - _to_level(self.limit_mg_l + 1)) / 1.5) ** 2)
+        # What matters is how oxygen falls just above the limit, not how it rises or peaks.
+        importance = 1 / (1 + ((levels - _to_level(self.limit_mg_l + 2)) / 2) ** 2)
+        importance[features[:, _SLOPE] > 0] *= 0.3
         self._correction.learn(features, projections, later - levels[:, None], importance)
 
     def snapshot(self) -> dict[str, Any]:
@@ -203,7 +208,7 @@ class OxygenForecast:
             *usual[[3, 7, 15]].tolist(),
             sum(self._usual.changes(step - 7, 8)),
             (now - self._usual.level[slot]) / 2 if self._usual.days[slot] else 0,
-            (now - _to_level(self.limit_mg_l + 1)) / 2,
+            (now - _to_level(self.limit_mg_l + 2)) / 2,
             *_CLOCK[slot],
             1,
         ]
@@ -213,14 +218,17 @@ class OxygenForecast:
         warned, self._crossing = self._crossing is not None, None
         if not self.ahead_mg_l:
             return
-        now, before, earlier = islice(self._levels, 3)
-        if min(before, earlier) < _to_level(self.limit_mg_l):
+        now, before, earlier, *older = islice(self._levels, SETTLING_STEPS + 1)
+        if min(before, earlier, *older) < _to_level(self.limit_mg_l):
             return  # these readings tell of the spell just past, not of what is to come
         still_falling = min(earlier - before, before - now) > DIP_MG_L / 2
         if not warned and self._off_trend < -DIP_MG_L and not still_falling:
             return  # a sudden dip mostly mends itself
         ahead = self.ahead_mg_l
-        if max(ahead[WARN_STEPS]) < self.limit_mg_l + (RELEASE_MARGIN_MG_L if warned else WARN_MARGIN_MG_L):
+        if not warned and min(ahead) > self._smooth_mg_l - SMALLEST_SAG_MG_L:
+            return  # steady near the limit is not on its way past it
+        lowest_mg_l = max(ahead[NEAR_STEPS - 1] - NEAR_MG_L, min(ahead[:NEARER_STEPS]) - NEARER_MG_L)
+        if lowest_mg_l < self.limit_mg_l + (RELEASE_MARGIN_MG_L if warned else 0):
             low = max(self.limit_mg_l, min(ahead))
             self._crossing = self._time + STEP_S * next(k for k, mg_l in enumerate(ahead, 1) if mg_l <= low)
 
@@ -229,11 +237,14 @@ class OxygenForecast:
             if fall and fall.reaches(self.limit_mg_l) - time <= FALL_WARN_S and not self._is_usual(fall):
                 self._fall = fall._replace(time=time, oxygen_mg_l=oxygen_mg_l)
         elif abs(elapsed_s := time - self._fall.time) >= FALL_REVIEW_S:
-            since = Fall(time, oxygen_mg_l, (self._fall.oxygen_mg_l - oxygen_mg_l) / abs(elapsed_s))
+            from_mg_l = self._fall.oxygen_mg_l
+            since = Fall(time, oxygen_mg_l, (from_mg_l - oxygen_mg_l) / abs(elapsed_s), from_mg_l)
             goes_on = since.mg_l_per_s > 0 and since.reaches(self.limit_mg_l) - time <= 3 * FALL_WARN_S
             self._fall = since if goes_on else None
 
     def _is_usual(self, fall: Fall) -> bool:
-        """Oxygen falls about this fast at this time every day, as after a feed: leave it to the forecast."""
+        """Whether to leave it to the forecast: it comes daily, as after a feed, or a bloom's peak is mixing."""
+        if self._knows_day and fall.from_mg_l > max(BLOOM_MG_L, 4 * self.limit_mg_l):
+            return True
         usual_mg_l_per_s = -min(self._usual.changes(self._step - 1, 4)) * (fall.oxygen_mg_l + 2) / 5 / STEP_S
         return self._knows_day and fall.mg_l_per_s <= 2 * usual_mg_l_per_s

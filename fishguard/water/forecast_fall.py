@@ -16,6 +16,7 @@ class Fall(NamedTuple):
     time: float
     oxygen_mg_l: float
     mg_l_per_s: float
+    from_mg_l: float
 
     def reaches(self, limit_mg_l: float) -> float:
         return self.time + (self.oxygen_mg_l - limit_mg_l) / self.mg_l_per_s
@@ -57,7 +58,7 @@ class FallDetector:
         # One drop is a spike or a calibration; a fall goes on.
         steady = min(first - second, second - third, third - last) >= depth / 8
         if steady and end > start and depth >= STEPS_OF_NOISE * self._large_step:
-            return Fall(end, last, depth / (end - start))
+            return Fall(end, last, depth / (end - start), first)
         return None
 
     def _pass_block_on(self) -> Fall | None:

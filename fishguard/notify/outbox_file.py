@@ -30,6 +30,7 @@ class OutboxFile:
         except (sqlite3.Error, OSError) as error:
             self._give_up(error)
             return {}
+        self.close()  # on a full disk this connection shuts all others out
         self._saved = {(kind, key): body for kind, key, body in rows}
         return self._saved
 

@@ -15,10 +15,21 @@ def connect(path: Path, migrations: Path = HISTORY_MIGRATIONS, wait_s: float = 1
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not path.exists():
         path.touch(mode=0o600)
+    try:
+        return _connect(path, migrations, wait_s, "NORMAL")
+    except sqlite3.OperationalError as error:
+        if not error.sqlite_errorname.startswith("SQLITE_IOERR_SHM"):
+            raise
+        # A full disk has no room for the index that connections share. One alone can read without it.
+        return _connect(path, migrations, wait_s, "EXCLUSIVE")
+
+
+def _connect(path: Path, migrations: Path, wait_s: float, locking: str) -> sqlite3.Connection:
     connection = sqlite3.connect(path, timeout=wait_s, check_same_thread=False)
     try:
         connection.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON"
+            f"""PRAGMA locking_mode = {locking}; PRAGMA journal_mode = WAL;
+                PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON"""
         )
         _migrate(connection, path, sorted(migrations.glob("*.sql")))
     except BaseException:

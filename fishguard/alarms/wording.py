@@ -26,6 +26,7 @@ CAUSES = {
     "disk_low": later("disk nearly full"),
     "storage_fault": later("history is not being saved"),
     "history_lost": later("history was damaged"),
+    "internal_fault": later("fishguard cannot judge a tank"),
     "false_alarm": later("a false alarm"),
     "channel_fault": later("a way of sending alarms has failed"),
 }
@@ -74,7 +75,15 @@ BLINDNESS = {
 
 def headline(trouble: Assessment, voice: Voice) -> str:
     """The cause in a few words."""
-    return voice.say(CAUSES.get(trouble.cause, trouble.cause.replace("_", " ")))
+    return cause_name(trouble.cause, voice)
+
+
+def cause_name(cause: str, voice: Voice) -> str:
+    return voice.say(CAUSES.get(cause, cause.replace("_", " ")))
+
+
+def blindness(camera: str, reason: str, voice: Voice) -> str:
+    return voice.say(BLINDNESS.get(reason, later("Camera {camera} cannot be used.")), camera=camera)
 
 
 def behaviour_name(label: str, voice: Voice) -> str:
@@ -96,8 +105,7 @@ def seen(trouble: Assessment, voice: Voice) -> str:
     """What the probes and cameras show, without the place or the level."""
     evidence = trouble.evidence
     if trouble.cause == "camera_blind":
-        text = BLINDNESS.get(evidence["reason"], later("Camera {camera} cannot be used."))
-        return voice.say(text, camera=trouble.device)
+        return blindness(str(trouble.device), evidence["reason"], voice)
     if "quantities" in evidence:
         return _probe(trouble, voice)
     parts = [

@@ -8,7 +8,7 @@ from typing import Any
 from fishguard import topics
 from fishguard.alarms.wording import QUANTITIES
 from fishguard.config import Config, Tank
-from fishguard.fusion.monitor import VITAL
+from fishguard.fusion.diagnosis import VITAL
 from fishguard.water.quantities import SCALES, Quantity
 
 BIRTH_TOPIC = "homeassistant/status"  # says "online" when Home Assistant wants everything again

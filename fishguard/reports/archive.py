@@ -1,5 +1,6 @@
 """The folder of finished days' reports."""
 
+import logging
 import os
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -9,9 +10,10 @@ from fishguard.device_time import EARLIEST_S
 from fishguard.reports.formats import Format, render
 from fishguard.reports.period import midnight_s
 from fishguard.reports.summarise import summarise
-from fishguard.reports.summary import Summary
 from fishguard.store.history import open_history
 from fishguard.store.samples import first_record_s
+
+log = logging.getLogger(__name__)
 
 CATCH_UP_DAYS = 31
 _FIRST_RUN = "reports_first_run"
@@ -27,7 +29,7 @@ def archived_days(data_dir: Path) -> list[date]:
     return sorted((date.fromisoformat(file.stem) for file in files), reverse=True)
 
 
-def write_missing_reports(config: Config, now_s: float) -> list[Summary]:
+def write_missing_reports(config: Config, now_s: float) -> list[date]:
     """Write each finished day that lacks its report, oldest first. Call it as often as you like."""
     written = []
     for day in _finished_days(config, now_s):
@@ -35,7 +37,8 @@ def write_missing_reports(config: Config, now_s: float) -> list[Summary]:
             summary = summarise(config, day, now_s)
             for kind in Format.HTML, Format.JSON:  # the JSON comes last, and so marks the day as done
                 _write(report_path(config.farm.data_dir, day, kind), render(summary, kind, config.farm.voice))
-            written.append(summary)
+            log.info("Wrote the report of %s", day)
+            written.append(day)
     return written
 
 
@@ -54,7 +57,19 @@ def _finished_days(config: Config, now_s: float) -> list[date]:
     # A day on which every probe was dead needs its report most of all.
     first_s = min(data_s or now_s, max(first_run_s, midnight_s(today - timedelta(1), zone)))
     first = datetime.fromtimestamp(first_s, zone).date()
-    return [first + timedelta(days) for days in range((today - first).days)]
+    recent = [first + timedelta(days) for days in range((today - first).days)]
+    return [*_cut_short(config, before=first), *recent]
+
+
+def _cut_short(config: Config, before: date) -> list[date]:
+    """The day on which fishguard was stopped, if that was too long ago to be among the recent ones."""
+    earlier = (day + timedelta(1) for day in archived_days(config.farm.data_dir) if day < before)
+    if (day := next(earlier, before)) == before:
+        return []
+    zone = config.farm.timezone
+    with open_history(config.farm.data_dir) as history:
+        data_s = first_record_s(history, [tank.id for tank in config.tanks], midnight_s(day, zone))
+    return [day] if data_s and data_s < midnight_s(day + timedelta(1), zone) else []
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -17,14 +17,14 @@ from matplotlib.ticker import MaxNLocator
 
 from fishguard.fusion.assessment import Level
 from fishguard.reports.fish import Fish
-from fishguard.reports.period import Curve, Period
+from fishguard.reports.period import Curve, Period, Span
 from fishguard.reports.phrases import Phrases
 from fishguard.reports.water import Water
 
 SIZE_PT = (340, 100)  # a phone shows a point as a pixel
 PLOT_AREA = (0.095, 0.19, 0.81, 0.75)
 MOST_POINTS = 336
-FAINT, GRID, GAP, WATER, FISH = "#566573", "#e3e8ec", "#dfe3e7", "#0b63a8", "#6a3fa0"
+FAINT, GRID, GAP, ALARM, WATER, FISH = "#566573", "#e3e8ec", "#dfe3e7", "#ffe2a8", "#0b63a8", "#6a3fa0"
 LIMITS = {Level.WATCH: ("#7a6500", ":"), Level.WARNING: ("#a84f00", "--"), Level.CRITICAL: ("#b3121d", "-")}
 _STYLE = {"svg.fonttype": "none", "svg.hashsalt": "", "font.size": 10, "axes.unicode_minus": False}
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
@@ -42,7 +42,7 @@ class Charts:
             self._axes = self._canvas.figure.add_axes(PLOT_AREA)
             self._lay_out(self._axes)
 
-    def water(self, water: Water) -> Markup:
+    def water(self, water: Water, alarms: list[Span]) -> Markup:
         factor, offset = self._words.shown(water.quantity)
         low = np.fmin.reduce(self._in_steps(water.low), axis=1) * factor + offset
         high = np.fmax.reduce(self._in_steps(water.high), axis=1) * factor + offset
@@ -62,14 +62,14 @@ class Charts:
         with _LOCK, matplotlib.rc_context(_STYLE):
             self._draw_limits([limit for limit in limits if bottom < limit[0] < top], bottom, top)
             self._draw_band(low, high, WATER)
-            return self._finish(low, bottom, top, "{:g}")
+            return self._finish(low, alarms, bottom, top, "{:g}")
 
-    def fish(self, fish: Fish) -> Markup:
+    def fish(self, fish: Fish, alarms: list[Span]) -> Markup:
         percent = 100 * np.fmax.reduce(self._in_steps(fish.unusual), axis=1)
         with _LOCK, matplotlib.rc_context(_STYLE):
             self._draw_band(0 * percent, percent, FISH)
             top = min(max(1.15 * np.nanmax(percent), 44), 104)
-            return self._finish(percent, -0.04 * top, top, "{:g}%")
+            return self._finish(percent, alarms, -0.04 * top, top, "{:g}%")
 
     def _in_steps(self, curve: Curve) -> Curve:
         """A row of minutes for each point of the chart, whose extremes keep a brief dip in sight."""
@@ -82,14 +82,15 @@ class Charts:
 
     def _lay_out(self, axes: Axes) -> None:
         period = self._period
-        is_long = period.end_s - period.start_s > 2 * 86400
+        hours = (period.end_s - period.start_s) / 3600
+        is_long = hours > 48
         days = [period.first_day + timedelta(n) for n in range((period.last_day - period.first_day).days + 2)]
         ticks = {
             datetime.combine(day, time(hour), period.zone).timestamp(): (
                 self._words.weekday(day) if is_long else f"{hour:02}:00"
             )
             for day in days
-            for hour in ([0] if is_long else [0, 6, 12, 18])
+            for hour in range(0, 24, 24 if is_long else 6 if hours > 6 else 1)
         }
         axes.set_axis_off()
         axes.set_xlim(period.start_s, period.end_s)
@@ -122,13 +123,17 @@ class Charts:
     def _label(self, across: float, value: float, text: str, **style: str) -> None:
         self._axes.text(across, value, text, style, transform=self._axes.get_yaxis_transform(), va="center")
 
-    def _finish(self, curve: Curve, bottom: float, top: float, tick_format: str) -> Markup:
+    def _finish(
+        self, curve: Curve, alarms: list[Span], bottom: float, top: float, tick_format: str
+    ) -> Markup:
         axes, svg = self._axes, io.StringIO()
         edges_s = self._edges_s(len(curve))[
             np.flatnonzero(np.diff(np.isnan(curve), prepend=False, append=False))
         ]
         gaps = [(start_s, end_s - start_s) for start_s, end_s in edges_s.reshape(-1, 2)]
-        axes.broken_barh(gaps, (bottom, top - bottom), color=GAP, linewidth=0, zorder=0.5)
+        axes.broken_barh(gaps, (bottom, top - bottom), color=GAP, linewidth=0, zorder=0.7)
+        for start_s, end_s in alarms:
+            axes.axvspan(start_s, min(end_s, self._period.until_s), color=ALARM, linewidth=1, zorder=0.6)
         ticks = [
             tick
             for tick in MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(bottom, top)
@@ -149,5 +154,5 @@ def _for_html(svg: str) -> str:
     """Without the XML preamble, repeated ids, hundredths of a pixel, and a font that phones lack."""
     svg = svg[svg.index("<svg") :]
     svg = re.sub(r'(?<=<g) id="[^"]*"|\s(?:xmlns(?::\w+)?="[^"]*"|(?:width|height)="\d+pt")', "", svg)
-    svg = re.sub(r"font(?:-family)?: ([^;\"']*)'DejaVu Sans'[^;\"]*", r"font: \1sans-serif", svg)
+    svg = re.sub(r"'DejaVu Sans'[^;\"]*", "sans-serif", svg)
     return re.sub(r"\s+", " ", re.sub(r"(?<=\d\.\d\d)\d{3,}", "", svg))

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import math
+import re
 from typing import Any
 
 from fishguard.clock import iso
@@ -21,7 +22,11 @@ CSV_COLUMNS = (
     *("first_day", "day", "tank", "name", "grade", "alarms", "quantity", "unit", "min", "mean", "max"),
     *("change_from_week_before", "minutes_out_of_range", "minutes_critical", "minutes_unseen", "simulated"),
 )
-_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+_MISREAD = re.compile(
+    r"""(?: ^ | (?<=[;\t\r\n]) ) (?= [\s"]* [-=+@＝＋－＠] )  # some regions split cells at a semicolon
+    | ^ (?! [1-9]\d{0,9} $ ) (?= \d [-\d\s.,/:%Ee]* $ )  # like 007, 1-2 or 3E5""",
+    re.VERBOSE,
+)
 
 
 def to_json(summary: Summary, voice: Voice) -> str:
@@ -130,7 +135,7 @@ def to_csv(summary: Summary, voice: Voice) -> str:
         about = {
             "first_day": summary.period.first_day,
             "day": summary.day,
-            "tank": _as_text(tank.id),
+            "tank": tank.id,
             "name": _as_text(tank.name),
             "grade": str(tank.grade),
             "alarms": len(tank.stories),
@@ -171,5 +176,5 @@ def _fish_rows(tank: TankSummary) -> list[dict[str, object]]:
 
 
 def _as_text(name: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    return f"'{name}" if name.lstrip().startswith(_FORMULA_STARTS) else name
+    """An apostrophe stops a spreadsheet from running a name, or from turning it into a date or a number."""
+    return _MISREAD.sub("'", name)

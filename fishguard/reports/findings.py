@@ -11,6 +11,7 @@ from fishguard.reports.stories import Story
 from fishguard.reports.summary import Grade, Summary, TankSummary, grade_of_excursion, grade_of_story
 from fishguard.reports.telling import story_title
 from fishguard.reports.water import Water
+from fishguard.water.quantities import Quantity
 
 _CAUSES = {(side.quantity, "over" if side.end == HIGH else "under"): cause for cause, side in SIDES.items()}
 
@@ -51,8 +52,8 @@ def reason(tank: TankSummary, words: Phrases) -> str:
         return found[0].what
     if tank.grade is Grade.RESTING:
         return words.say("Paused or empty the whole time.")
-    if not tank.water:
-        return words.say("No alarm from the camera. The water is not measured.")
+    if all(water.quantity is not Quantity.DISSOLVED_OXYGEN for water in tank.water):
+        return words.say("Nothing gave cause for alarm, but oxygen is not measured.")
     if tank.fish is None:
         return words.say("The water stayed within its limits. No camera watches the fish.")
     return words.say("The water stayed within its limits, and the fish gave no cause for alarm.")
@@ -94,9 +95,7 @@ def _of_water(water: Water, stories: list[Story], words: Phrases) -> Iterator[Fi
     worst = {past.side: past for past in sorted(water.excursions, key=grade_of_excursion)}
     for side, past in worst.items():
         cause, grade = _CAUSES[water.quantity, side], grade_of_excursion(past)
-        if not any(
-            story.worst.trouble.cause == cause and grade_of_story(story) >= grade for story in stories
-        ):
+        if not any(cause in story.causes and grade_of_story(story) >= grade for story in stories):
             what = words.say(
                 "{quantity} was {excursion}.",
                 quantity=words.name(water.quantity),
@@ -110,7 +109,7 @@ def _of_gaps(tank: TankSummary, words: Phrases) -> Iterator[Finding]:
         return
     if not tank.has_data:
         action = words.say("Look at the fish, and check that fishguard, the probes and the cameras are on.")
-        yield Finding(Grade.NO_DATA, words.say("Nothing was measured or seen."), action)
+        yield Finding(Grade.NO_DATA, words.say("No oxygen, temperature, pH or fish were recorded."), action)
         return
     if poorly_seen := tank.poorly_seen:
         what = words.say(
@@ -119,6 +118,8 @@ def _of_gaps(tank: TankSummary, words: Phrases) -> Iterator[Finding]:
             quantities=quantity_names([water.quantity for water in poorly_seen], words.voice),
         )
         yield Finding(Grade.PARTLY_SEEN, what, words.say("Check that the probes have power and a signal."))
-    if tank.fish_unseen:
-        action = words.say("Look at the fish, and check the camera.")
-        yield Finding(Grade.PARTLY_SEEN, words.say("The camera saw no fish."), action)
+    if tank.fish and tank.fish_unseen:
+        what = words.say(
+            "No fish were seen for {duration}.", duration=words.minutes(tank.fish.minutes_missed)
+        )
+        yield Finding(Grade.PARTLY_SEEN, what, words.say("Look at the fish, and check the camera."))

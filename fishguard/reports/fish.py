@@ -27,6 +27,8 @@ class Fish:
     in_view: float  # detections in an average frame
     peak: Peak | None
     minutes_seen: int
+    minutes_lit: int  # those outside pauses and dark hours, in which the fish should be seen
+    minutes_missed: int  # of those
     gaps: list[Span]  # a view without fish is one too
 
     @property
@@ -44,6 +46,7 @@ def summarise_fish(
     frames: int,
     period: Period,
     watched: Mask,
+    lit: Mask,
     week_before_unusual: float | None,
 ) -> Fish:
     counts = {
@@ -70,6 +73,8 @@ def summarise_fish(
         in_view=sum(float(found["value"].sum()) for found in detections.values()) / max(frames, 1),
         peak=peak,
         minutes_seen=int(seen.sum()),
+        minutes_lit=int((watched & lit).sum()),
+        minutes_missed=int((watched & lit & ~seen).sum()),
         gaps=period.spans(watched & ~seen),
     )
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
+from functools import cached_property
 from typing import NamedTuple, Self
 from zoneinfo import ZoneInfo
 
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fishguard.errors import InputError
+from fishguard.fusion.settings import DAY_S
 
 Mask = NDArray[np.bool_]  # one entry a minute
 Curve = NDArray[np.float64]  # one entry a minute; NaN where nothing is known
@@ -64,6 +66,10 @@ class Period:
     def minute_starts_s(self) -> Curve:
         return self.start_s + 60.0 * np.arange(self.minutes)
 
+    @cached_property
+    def _times_of_day_s(self) -> Curve:
+        return np.array([3600 * at.hour + 60 * at.minute for at in map(self.local, self.minute_starts_s)])
+
     @property
     def week_before(self) -> Span:
         """The same hours by the farm's clock, since oxygen follows the sun."""
@@ -82,6 +88,10 @@ class Period:
         for span in spans:
             mask |= (starts_s + 60 > span.start_s) & (starts_s < span.end_s)
         return mask
+
+    def daily(self, start_s: int, end_s: int) -> Mask:
+        """The minutes between two times of day, by the farm's clock."""
+        return (self._times_of_day_s - start_s) % DAY_S < (end_s - start_s) % DAY_S
 
     def spans(self, mask: Mask) -> list[Span]:
         edges_s = self.start_s + 60.0 * np.flatnonzero(np.diff(mask, prepend=False, append=False))

@@ -77,7 +77,7 @@ class Phrases:
     def when(self, story: Story) -> str:
         if story.is_open:
             return self.say("since {start}, not over yet", start=self.time(story.latest.since))
-        return self.span(Span(story.latest.since.timestamp(), story.latest.time.timestamp()))
+        return self.span(story.span)
 
     def minutes(self, minutes: float) -> str:
         return wording.duration(60 * minutes, self.voice)

@@ -1,12 +1,13 @@
 """One alarm, as a report tells it."""
 
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 from typing import Self
 
 from fishguard.alarms.event import AlarmEvent
 from fishguard.fusion.assessment import UNEXPLAINED, Level
-from fishguard.reports.period import Period
+from fishguard.reports.period import Period, Span
 from fishguard.store.history import Episode
 
 
@@ -39,6 +40,10 @@ class Story:
         return self.worst.trouble.level
 
     @property
+    def causes(self) -> tuple[str, ...]:
+        return self.worst.trouble.cause, *self.worst.trouble.also
+
+    @property
     def is_open(self) -> bool:
         return self.latest.event != "cleared"
 
@@ -47,9 +52,14 @@ class Story:
         return self.worst.trouble.device is not None
 
     @property
+    def span(self) -> Span:
+        return Span(self.latest.since.timestamp(), inf if self.is_open else self.latest.time.timestamp())
+
+    @property
     def answered_after_s(self) -> float | None:
         return self.answer.time.timestamp() - self.answer.since.timestamp() if self.answer else None
 
 
-def _weight(event: AlarmEvent) -> tuple[Level, bool, int]:
-    return event.trouble.level, event.trouble.cause != UNEXPLAINED, len(event.trouble.sources)
+def _weight(event: AlarmEvent) -> tuple[Level, bool, int, float]:
+    trouble = event.trouble
+    return trouble.level, trouble.cause != UNEXPLAINED, len(trouble.sources), trouble.severity

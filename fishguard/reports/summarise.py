@@ -5,8 +5,8 @@ from datetime import date
 
 from fishguard.config import Config, Tank
 from fishguard.errors import InputError
+from fishguard.fusion.diagnosis import VITAL
 from fishguard.fusion.limits import ALARM_LEVELS
-from fishguard.fusion.monitor import VITAL
 from fishguard.reports.fish import Fish, summarise_fish, unusual_share
 from fishguard.reports.period import Mask, Period, Span
 from fishguard.reports.stories import Story
@@ -40,7 +40,7 @@ def summarise_period(config: Config, period: Period, only_tank: str | None = Non
     )
 
 
-def bounds_of(config: Config, tank: Tank, quantity: Quantity) -> Bounds:
+def _bounds(config: Config, tank: Tank, quantity: Quantity) -> Bounds:
     """Ammonia has none here: it is stored as total ammonia, and its limits are for the un-ionised part."""
     if quantity not in VITAL:
         return {}
@@ -95,7 +95,7 @@ def _water(
     return summarise_water(
         quantity,
         samples.samples_by_probe(history, tank.id, quantity, period.start_s - LOOK_BACK_S, period.until_s),
-        bounds_of(config, tank, quantity),
+        _bounds(config, tank, quantity),
         period,
         watched,
         tank.stale_after,
@@ -112,6 +112,6 @@ def _fish(history: History, tank: Tank, period: Period, watched: Mask) -> Fish |
         return None
     earlier = samples.detections_by_label(history, tank.id, *period.week_before)
     week_before = unusual_share({label: float(found["value"].sum()) for label, found in earlier.items()})
-    return summarise_fish(
-        samples.detections_by_label(history, tank.id, *span), frames, period, watched, week_before
-    )
+    lit = ~period.daily(*tank.dark_hours or (0, 0))
+    detections = samples.detections_by_label(history, tank.id, *span)
+    return summarise_fish(detections, frames, period, watched, lit, week_before)

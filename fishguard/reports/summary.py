@@ -9,11 +9,12 @@ from pathlib import Path
 from fishguard.alarms.pause import Pause
 from fishguard.fusion.assessment import Level
 from fishguard.reports.fish import Fish
-from fishguard.reports.period import Period
+from fishguard.reports.period import Period, Span
 from fishguard.reports.stories import Story
 from fishguard.reports.water import Excursion, Water
 
 ENOUGH_SEEN = 0.9  # of the minutes in which the tank was not paused
+MOST_FISH_MISSED = 0.5  # fish often leave the view, and the probes still watch
 LONG_GAP_S = 3600  # time enough for fish to suffocate
 BRIEF_MINUTES = 5  # a shorter excursion that raised no alarm is only worth watching
 
@@ -58,7 +59,9 @@ class TankSummary:
 
     @property
     def has_data(self) -> bool:
-        return any(water.range for water in self.water) or bool(self.fish and self.fish.minutes_seen)
+        """Enough to say something of its health, which a salinity reading alone is not."""
+        was_measured = any(water.is_vital and water.range for water in self.water)
+        return was_measured or bool(self.fish and self.fish.minutes_seen)
 
     @property
     def poorly_seen(self) -> list[Water]:
@@ -70,8 +73,12 @@ class TankSummary:
 
     @property
     def fish_unseen(self) -> bool:
-        """Cameras are blind every night, so only a whole period without fish counts against a tank."""
-        return bool(self.fish and self.fish.gaps and not self.fish.minutes_seen)
+        return bool(self.fish and self.fish.minutes_missed > MOST_FISH_MISSED * self.fish.minutes_lit)
+
+    @property
+    def alarm_spans(self) -> list[Span]:
+        """When water or fish were bad enough for a text."""
+        return [story.span for story in self.stories if story.level > Level.WATCH and not story.is_equipment]
 
     @cached_property
     def grade(self) -> Grade:

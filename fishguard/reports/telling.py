@@ -12,7 +12,7 @@ from fishguard.reports.period import Span
 from fishguard.reports.phrases import Phrases
 from fishguard.reports.stories import Story
 from fishguard.reports.summary import Grade, Summary, grade_of_story
-from fishguard.reports.water import Water
+from fishguard.reports.water import SHORTEST_GAP_S, Water
 from fishguard.water.quantities import Quantity
 
 SIMULATED = later("Simulated data: no real fish or probes.")
@@ -111,8 +111,8 @@ def fish_notes(fish: Fish, words: Phrases) -> Iterator[str]:
     else:
         text = later("On average {share:.0%} behaved unusually; a week ago {before:.0%}.")
         yield words.say(text, share=share, before=fish.week_before_unusual)
-    if fish.gaps:
-        yield words.say("Could not see the fish {spans}.", spans=_longest(fish.gaps, words))
+    if gaps := [gap for gap in fish.gaps if gap.end_s - gap.start_s >= SHORTEST_GAP_S]:
+        yield words.say("Could not see the fish {spans}.", spans=_longest(gaps, words))
 
 
 def _longest(gaps: list[Span], words: Phrases) -> str:
@@ -150,7 +150,7 @@ def story_lines(story: Story, words: Phrases) -> Iterator[str]:
     elif story.level > Level.WATCH:
         yield words.say("Nobody has answered yet.") if story.is_open else words.say("Nobody answered.")
     if not story.is_open:
-        lasted = wording.duration(story.latest.time.timestamp() - story.latest.since.timestamp(), words.voice)
+        lasted = wording.duration(story.span.end_s - story.span.start_s, words.voice)
         if story.latest.trouble.evidence.get("ended_by"):
             yield words.say("A pause ended it after {duration}.", duration=lasted)
         else:
@@ -170,19 +170,21 @@ def evidence(story: Story, words: Phrases) -> Iterator[tuple[str, str]]:
     for name, value in facts.get("readings", {}).items():
         yield words.name(Quantity(name)), words.amount(Quantity(name), value)
     if "raw_count" in facts and trouble.behaviour:
-        counts = later("{raw:g} of {fish:g} seen; {weighted:g} with weight {weight:g}")
-        yield (
-            words.sentence(wording.behaviour_name(trouble.behaviour, words.voice)),
-            words.say(
-                counts,
-                raw=facts["raw_count"],
-                fish=facts["fish"],
-                weighted=facts["weighted_count"],
-                weight=facts["weight"],
-            ),
-        )
+        name = words.sentence(wording.behaviour_name(trouble.behaviour, words.voice))
+        yield name, words.say("{count:g} of {fish:g} fish", count=facts["raw_count"], fish=facts["fish"])
+        if facts["weight"] != 1:
+            name = words.say("With faint signs (weight {weight:g})", weight=facts["weight"])
+            yield (
+                name,
+                words.say("{count:g} of {fish:g} fish", count=facts["weighted_count"], fish=facts["fish"]),
+            )
     if not story.is_equipment:
         yield words.say("Confidence"), f"{trouble.confidence:.0%}"
+    if other := trouble.runner_up:
+        yield (
+            words.say("Or else"),
+            f"{wording.cause_name(other['cause'], words.voice)}, {other['confidence']:.0%}",
+        )
     if "rule" in facts:
         yield words.say("Rule"), facts["rule"]
 

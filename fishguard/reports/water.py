@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from fishguard.fusion.assessment import Level
-from fishguard.fusion.monitor import VITAL
+from fishguard.fusion.diagnosis import VITAL
 from fishguard.fusion.pace import INTERVALS_TO_SILENCE
 from fishguard.reports.period import Curve, Mask, Period, Span
 from fishguard.store.samples import Samples

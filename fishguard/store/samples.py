@@ -26,10 +26,8 @@ def mean_reading(
     history: History, tank: str, quantity: Quantity, start_s: float, end_s: float
 ) -> float | None:
     query = f"SELECT avg(value) FROM series JOIN readings ON series = id WHERE {_IN_SPAN}"
-    mean: float | None = history.connection.execute(query, (tank, quantity.value, start_s, end_s)).fetchone()[
-        0
-    ]
-    return mean
+    (mean,) = history.connection.execute(query, (tank, quantity.value, start_s, end_s)).fetchone()
+    return None if mean is None else float(mean)
 
 
 def was_measured(history: History, tank: str, quantity: Quantity, start_s: float, end_s: float) -> bool:

@@ -15,7 +15,7 @@ from fishguard.reports.summary import Grade
 from fishguard.vision.observation import NORMAL
 from fishguard.water.quantities import Quantity
 
-_UNUSABLE = later("Camera {camera} cannot be used.")
+FORECAST_AHEAD_S = 2 * 3600  # as far as its warnings look
 _PAUSES = {"paused": later("Paused"), "empty": later("Empty")}
 
 
@@ -87,7 +87,7 @@ class LiveTank:
         if not reading["fresh"]:
             last = words.say("was {amount}", amount=words.number(quantity, value))
             return Tile(words.name(quantity), "?", "", "unknown", last, age)
-        tone, remark = ("unknown", words.say("in doubt")) if reading.get("doubt") else ("", "")
+        tone, remark = ("unknown", words.say("in doubt")) if reading["doubt"] else ("", "")
         for edge in self.limits.edges.values():
             # Ammonia's limits are for its un-ionised part, and the reading is the total.
             if edge.side.quantity is quantity is not Quantity.AMMONIA and (level := edge.level(value)):
@@ -100,16 +100,22 @@ class LiveTank:
     def forecast(self) -> str | None:
         if not (outlook := self.state["forecast"]):
             return None
-        return self.words.say(
-            "Forecast: oxygen under {limit} by about {time}.",
-            limit=self.words.amount(Quantity.DISSOLVED_OXYGEN, outlook["limit"]),
-            time=self.words.time(datetime.fromisoformat(outlook["time"])),
-        )
+        words, oxygen = self.words, Quantity.DISSOLVED_OXYGEN
+        if outlook["time"]:
+            limit, time = words.amount(oxygen, outlook["limit"]), datetime.fromisoformat(outlook["time"])
+            return words.say("Forecast: oxygen under {limit} by {time}.", limit=limit, time=words.time(time))
+        if not outlook["oxygen"]:
+            return words.say("Forecast: too few readings so far.")
+        step = FORECAST_AHEAD_S // outlook["step_s"] - 1
+        time_s = datetime.fromisoformat(outlook["from"]).timestamp() + step * outlook["step_s"]
+        rough = later("Rough forecast: oxygen {amount} at {time}.")
+        text = rough if outlook["learning"] else later("Forecast: oxygen {amount} at {time}.")
+        return words.say(text, amount=words.amount(oxygen, outlook["oxygen"][step]), time=words.time(time_s))
 
     def camera_lines(self, camera: str) -> Iterator[str]:
         view, words = self.cameras[camera], self.words
         if view["reason"]:
-            yield words.say(wording.BLINDNESS.get(view["reason"], _UNUSABLE), camera=camera)
+            yield wording.blindness(camera, view["reason"], words.voice)
             return
         unusual = [
             words.say("{count} {doing}", count=round(fish), doing=wording.behaviour_name(label, words.voice))

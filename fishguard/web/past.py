@@ -102,7 +102,9 @@ def report(span: str, day: str, kind: str) -> Response:
     except InputError:
         abort(404)
     kept = report_path(config.farm.data_dir, last_day, Format(kind))
-    if span == "day" and words.voice == config.farm.voice and kept.is_file():
+    # A recent day is told afresh: since midnight an alarm may have ended, or been marked as false.
+    is_old = (words.day - last_day).days >= 7
+    if span == "day" and is_old and words.voice == config.farm.voice and kept.is_file():
         content = kept.read_bytes()
     else:
         with site().slow_work():

@@ -19,12 +19,13 @@ GOOD_WATER = {"dissolved_oxygen": 7.0, "temperature": 27.0, "ph": 7.5}
 class Farm:
     """Tilapia tanks t1, t2 and so on. Times are written as the farm's clock shows them."""
 
-    def __init__(self, folder, names=("Nursery",), zone="Asia/Shanghai", farm="", tables=""):
+    def __init__(self, folder, names=("Nursery",), zone="Asia/Shanghai", farm="", tables="", tank=""):
         text = f'[farm]\nname = "North shed"\ntimezone = "{zone}"\n{farm}\n{tables}\n'
         for number, name in enumerate(names, 1):
             text += (
                 f"[[tanks]]\nid = 't{number}'\nname = '''{name}'''\nspecies = 'tilapia'\n"
                 "limits.dissolved_oxygen = { watch = 5, warning = 4, critical = 3 }\n"
+                f"{tank}\n"
             )
         self.path, self.zone = folder / "fishguard.toml", ZoneInfo(zone)
         self.path.write_text(text, "utf-8")

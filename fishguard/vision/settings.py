@@ -69,7 +69,7 @@ class CameraSettings(Section):
     model: str = "edge"
     adapt: bool = True  # tune the edge model to this camera
     labels: tuple[str, ...] = ()  # those that the farm's own model adds
-    rename: dict[str, str] = {}  # that model's classes, to labels
+    rename: dict[str, str] = Field(default_factory=dict)  # that model's classes, to labels
     fps: float = Field(default=5, ge=1, le=30)
     username: Secret | None = None
     password: Secret | None = None

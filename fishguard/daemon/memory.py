@@ -9,7 +9,7 @@ from fishguard import clock
 from fishguard.alarms.event import AlarmEvent
 from fishguard.clock import Instant
 from fishguard.config import Config, Tank
-from fishguard.daemon.station import Station
+from fishguard.daemon.station import PAUSES_IN_FORCE, Station
 from fishguard.fusion.monitor import TankMonitor
 from fishguard.store.history import History
 from fishguard.store.recorder import Recorder
@@ -50,7 +50,10 @@ class Memory:
                 if event.id not in latest or event.time >= latest[event.id].time:
                     latest[event.id] = event
                     unstored.pop(event.id, None)
-            pauses.extend(history.pauses(now.wall_s, inf))
+            in_force = history.recall(PAUSES_IN_FORCE) or {}
+            for pause in history.pauses(now.wall_s, inf):
+                if pause.until_s is None or in_force.get(pause.tank) == pause.since_s:
+                    pauses.append(pause)
             self.unpublished = history.unpublished_events()
             for tank in self._config.tanks:
                 self._recall_tank(history, tank.id, now)

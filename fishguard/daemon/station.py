@@ -24,6 +24,8 @@ from fishguard.water.messages import Parsed
 
 log = logging.getLogger(__name__)
 
+PAUSES_IN_FORCE = "pauses_in_force"
+
 
 class Station:
     def __init__(self, config: Config, recorder: Recorder) -> None:
@@ -101,6 +103,7 @@ class Station:
             self.pass_on([event for tank in self.core.due(now) for event in self._judge(tank, now)])
 
     def _judge(self, tank: str | None, now: Instant) -> list[AlarmEvent]:
+        was_paused = tank and self.core.pause(tank)
         try:
             events = self.core.judge(tank, now)
         except Exception as error:  # one tank's trouble must not end the watch on the others
@@ -114,6 +117,8 @@ class Station:
             self.report("internal_fault", str(tank), None)
         if tank:
             self.changed.add(tank)
+            if was_paused and not self.core.pause(tank):
+                self.save_pauses([])
         return events
 
     def pass_on(self, events: list[AlarmEvent]) -> None:
@@ -142,8 +147,11 @@ class Station:
         return answer
 
     def save_pauses(self, pauses: Iterable[Pause]) -> None:
+        """And which are in force. The date cannot tell that, since a gateway may wake in the past."""
         for pause in pauses:
             self._recorder.write(partial(History.save_pause, pause=pause), at_once=True)
+        in_force = {it.tank: it.since_s for it in map(self.core.pause, self.core.monitors) if it}
+        self._recorder.write(partial(History.remember, key=PAUSES_IN_FORCE, value=in_force), at_once=True)
 
     def _take_verdict(self, command: Command) -> str:
         """It ends no alarm and stops no text: it only teaches the confidence."""

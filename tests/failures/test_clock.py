@@ -7,6 +7,7 @@ import pytest
 from apscheduler.schedulers.background import BackgroundScheduler
 
 from fishguard import clock
+from fishguard.alarms.pause import Pause
 from fishguard.config import load_config
 from fishguard.daemon.chores import Chores
 from fishguard.language import ENGLISH
@@ -81,3 +82,20 @@ def test_26_steps_of_the_clock_change_no_wait_raise_no_storm_and_purge_nothing(s
     assert len(list(site.farm.data_dir.glob("reports/*.json"))) <= 3
     with open_history(site.farm.data_dir) as history:
         assert history.readings("t1", Quantity.PH, yesterday_s - 1, yesterday_s + 1)
+
+
+def test_26_a_gateway_that_wakes_in_the_past_revives_no_pause_that_has_ended(site, tmp_path):
+    fake_date = FakeDate(tmp_path)
+    site.farm.configure(tanks=[tank("restocked"), tank("calibrated"), tank("graded")])
+    with open_history(site.farm.data_dir) as history:
+        history.save_pause(Pause("restocked", time.time() - 90 * 86400, time.time() - 86400, "empty", "Ada"))
+    site.farm.start()
+    for id, duration in ("graded", "1h"), ("calibrated", "2s"):
+        site.farm.command("pause", id, duration)
+    eventually(lambda: (site.device.state("graded") or {}).get("pause"))
+    site.suffocate("calibrated")
+    site.farm.stop()
+    fake_date.reset_to_1970()
+    site.farm.start(env=fake_date.env)
+    states = json.loads(site.farm.command("status", "--json"))["tanks"]
+    assert [state["tank"] for state in states if state["pause"]] == ["graded"]

@@ -3,6 +3,7 @@
 python -m benchmarks.daemon [ingest] [fusing] [latency] [commands]
 """
 
+import atexit
 import json
 import random
 import socket
@@ -71,6 +72,7 @@ def cpu_s(process):
 def stream(farm, packets, per_second):
     """Both clients take the same messages at the same time. Gives the CPU seconds of each."""
     bare = subprocess.Popen([sys.executable, "-c", BARE_CLIENT, str(farm.port)], stdout=subprocess.PIPE)
+    atexit.register(bare.kill)
     bare.stdout.readline()
     before, supply = (cpu_s(farm.process), cpu_s(bare)), cycle(packets)
     with socket.create_connection(("127.0.0.1", farm.port)) as sender:

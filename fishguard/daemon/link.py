@@ -14,7 +14,8 @@ from fishguard.mqtt import make_client
 
 log = logging.getLogger(__name__)
 
-KEEPALIVE_S = 10  # a hung broker is noticed within twice this
+# A hung broker is noticed within twice this. A backlog longer than this looks the same, and would be lost.
+KEEPALIVE_S = 30
 
 
 class Message(NamedTuple):

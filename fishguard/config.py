@@ -17,6 +17,8 @@ from fishguard.notify.farm import Farm as NotifiedFarm
 from fishguard.notify.settings import Contact, Notify, Sms
 from fishguard.settings import RelativePath, Seconds, Secret, Section, Zone, read_toml, suggest, validate
 from fishguard.vision.settings import CameraSettings
+from fishguard.water.formats import decode_json
+from fishguard.water.messages import MAX_MESSAGE_BYTES
 from fishguard.water.paths import JsonPath
 from fishguard.water.sensors import PathText, Sensor, Topic
 from fishguard.web.settings import Web
@@ -108,17 +110,14 @@ class Power(Section):
     topic: Topic
     path: PathText = JsonPath("$")
     mains: tuple[str, ...] = ("1", "on", "true", "online", "ol", "ol chrg", "mains")
-    failed: tuple[str, ...] = (
-        "0",
-        "off",
-        "false",
-        "offline",
-        "ob",
-        "ob dischrg",
-        "ob lb",
-        "onbatt",
-        "battery",
-    )
+    failed: tuple[str, ...] = ("0", "off", "false", "offline", "ob", "ob dischrg", "ob lb", "onbatt")
+
+    def has_mains(self, payload: bytes) -> bool:
+        found = self.path.find(decode_json(payload[:MAX_MESSAGE_BYTES]))
+        word = str(found[0]).strip().casefold().removesuffix(".0") if len(found) == 1 else ""
+        if word not in map(str.casefold, self.mains + self.failed):
+            raise ValueError(f"{word[:40]!r} is in neither power.mains nor power.failed")
+        return word not in map(str.casefold, self.failed)
 
 
 class Heartbeat(Section):
@@ -219,6 +218,7 @@ class Config(Section):
     def read_rules(self) -> None:
         """Work out each tank's profile from the rule files as they are now. A fault changes nothing."""
         book, profiles = RuleBook(self.farm.rules), {}
+        book.check_tanks([tank.id for tank in self.tanks])
         for number, tank in enumerate(self.tanks, 1):
             place = f"{self.path}: tanks[{number}]"
             try:

@@ -69,8 +69,7 @@ class Chores:
     def _write_reports(self, now: clock.Instant) -> None:
         from fishguard.reports.archive import write_missing_reports
 
-        for summary in write_missing_reports(self._config, now.wall_s):
-            log.info("Wrote the report of %s", summary.day)
+        write_missing_reports(self._config, now.wall_s)
 
     def _send_digest(self, now: clock.Instant) -> None:
         from fishguard.reports.archive import archived_days

@@ -39,6 +39,8 @@ class Evidence:
         named = event.trouble.evidence.get("camera") or event.trouble.device
         try:
             for kind, take in self._takes.items():
+                if event.event == "raised":  # after years, an id may come again
+                    (self._folder / f"{event.id}.{kind}").unlink(missing_ok=True)
                 cameras = [named] if named else self._cameras(tank)
                 if content := next(filter(None, (take(tank, camera) for camera in cameras)), None):
                     self._folder.mkdir(exist_ok=True)

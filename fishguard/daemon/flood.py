@@ -3,6 +3,8 @@
 BURST = 20_000  # two weeks of minutes, sent at once
 PER_SECOND = 200
 BYTES_PER_MESSAGE = 4096  # a larger one counts as several
+TIMED_FROM_BYTES = 16_384  # and one this large counts by the time that it took to read, too
+CPU_S_PER_MESSAGE = 0.00025
 
 
 class Allowance:
@@ -18,3 +20,6 @@ class Allowance:
             return False
         self._left -= 1 + size_bytes // BYTES_PER_MESSAGE
         return True
+
+    def spend_time(self, cpu_s: float) -> None:
+        self._left -= cpu_s / CPU_S_PER_MESSAGE

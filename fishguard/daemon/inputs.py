@@ -8,8 +8,7 @@ from fishguard.config import Config, Power
 from fishguard.daemon.intake import Arrival, Intake
 from fishguard.daemon.station import Station
 from fishguard.vision.messages import read_detections
-from fishguard.water.formats import decode_json
-from fishguard.water.messages import MAX_MESSAGE_BYTES, NativeReader, Reader
+from fishguard.water.messages import NativeReader, Reader
 from fishguard.water.sensors import Sensor, sensor_readers
 
 
@@ -53,11 +52,7 @@ class Inputs:
         self._intake.refuse(arrival.topic, "unknown_tank", f"the config has no tank {tank}")
 
     def _take_power(self, power: Power, arrival: Arrival) -> None:
-        found = power.path.find(decode_json(arrival.payload[:MAX_MESSAGE_BYTES]))
-        word = str(found[0]).strip().casefold().removesuffix(".0") if len(found) == 1 else ""
-        if word in map(str.casefold, power.failed):
-            self._station.report("power_failure", "mains", f"{arrival.topic}: {word}")
-        elif word not in map(str.casefold, power.mains):
-            raise ValueError(f"{word[:40]!r} is in neither power.mains nor power.failed")
+        if not power.has_mains(arrival.payload):
+            self._station.report("power_failure", "mains", arrival.topic)
         elif not arrival.retained:  # it may be from before the cut
             self._station.report("power_failure", "mains", None)

@@ -1,6 +1,7 @@
 """Each message goes to whoever reads its topic. A bad one is counted, logged once and dropped."""
 
 import logging
+import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from paho.mqtt.client import topic_matches_sub
 
 from fishguard import clock
 from fishguard.clock import Instant
-from fishguard.daemon.flood import Allowance
+from fishguard.daemon.flood import TIMED_FROM_BYTES, Allowance
 
 log = logging.getLogger(__name__)
 
@@ -77,6 +78,7 @@ class Intake:
             self.refuse(topic, "flood", "too many messages; check the device")
             return
         arrival = Arrival(topic, payload, retained, now)
+        start_s = time.thread_time() if len(payload) > TIMED_FROM_BYTES else None
         for handler in handlers:
             try:
                 handler(arrival)
@@ -84,6 +86,8 @@ class Intake:
                 self.refuse(topic, "unreadable", str(error))
             except Exception as error:  # it would end the network thread
                 self.refuse(topic, "internal", repr(error), error)
+        if start_s is not None:
+            allowance.spend_time(time.thread_time() - start_s)
 
     def _find_route(self, topic: str, now: Instant) -> tuple[list[Handler], Allowance]:
         if len(self._routes) >= MAX_TOPICS:

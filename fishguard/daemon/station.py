@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from math import inf
 from typing import Any
@@ -154,7 +155,7 @@ class Station:
         self._recorder.write(partial(History.remember, key=PAUSES_IN_FORCE, value=in_force), at_once=True)
 
     def _take_verdict(self, command: Command) -> str:
-        """It ends no alarm and stops no text: it only teaches the confidence."""
+        """It teaches the confidence, and ends no alarm. Who calls an open one false has also taken it."""
         with open_history(self._data_dir) as history:
             episode = history.latest_episode(command.target.strip().upper())
             if episode is None:
@@ -164,6 +165,9 @@ class Station:
             with self.lock:
                 self.core.monitors[last.tank].feedback(last.trouble, command.action == "real", last.id)
                 self.taught.add(last.tank)
+        if command.action == "false":
+            with suppress(InputError):
+                self.obey(command._replace(action="ack"))
         return f"Noted: {last.id} was a {command.action} alarm."
 
     # What people see

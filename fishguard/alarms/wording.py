@@ -198,5 +198,5 @@ def _probe(trouble: Assessment, voice: Voice) -> str:
         text = DOUBTS.get(trouble.evidence.get("doubt", ""), DOUBTS["impossible"])
         return voice.say(text, probe=trouble.device, quantities=quantities)
     minutes = max(1, round(trouble.evidence["silent_s"] / 60))
-    text = later("No {quantities} from {probe} for {minutes} min.")
+    text = later("No reading of {quantities} from {probe} for {minutes} min.")
     return voice.say(text, quantities=quantities, probe=trouble.device, minutes=minutes)

@@ -49,11 +49,11 @@ def _escaped(tank_id: str) -> str:
 
 
 def _entities(config: Config, tank: Tank) -> Iterator[tuple[str, str, dict[str, Any]]]:
-    say = config.farm.voice.say
+    voice = config.farm.voice
     measured = {*VITAL, *(quantity for sensor in config.sensors_of(tank) for quantity in sensor.quantities)}
     for quantity in sorted(measured):
         reading = {
-            "name": say(QUANTITIES[quantity]),
+            "name": voice.say(QUANTITIES[quantity]),
             "value_template": _READING % quantity,
             "unit_of_measurement": SCALES[quantity].unit,
             "device_class": _DEVICE_CLASSES.get(quantity),
@@ -61,10 +61,10 @@ def _entities(config: Config, tank: Tank) -> Iterator[tuple[str, str, dict[str, 
         }
         yield "sensor", quantity, reading
     if tank.cameras:
-        yield "sensor", "fish", {"name": say("fish in view"), "value_template": _FISH}
-    yield "sensor", "status", {"name": say("status"), "value_template": "{{ value_json.status }}"}
+        yield "sensor", "fish", {"name": voice.say("fish in view"), "value_template": _FISH}
+    yield "sensor", "status", {"name": voice.say("status"), "value_template": "{{ value_json.status }}"}
     yield (
         "binary_sensor",
         "alarm",
-        {"name": say("alarm"), "value_template": _ALARM, "device_class": "problem"},
+        {"name": voice.say("alarm"), "value_template": _ALARM, "device_class": "problem"},
     )

@@ -109,7 +109,7 @@ def _of_gaps(tank: TankSummary, words: Phrases) -> Iterator[Finding]:
         return
     if not tank.has_data:
         action = words.say("Look at the fish, and check that fishguard, the probes and the cameras are on.")
-        yield Finding(Grade.NO_DATA, words.say("No oxygen, temperature, pH or fish were recorded."), action)
+        yield Finding(Grade.NO_DATA, words.say("No readings came, and no fish were seen."), action)
         return
     if poorly_seen := tank.poorly_seen:
         what = words.say(

@@ -51,12 +51,13 @@ def write_week(config: Config, now_s: float) -> None:
     with open_history(config.farm.data_dir) as history:
         history.remember("simulated", True)
         for number, tank in enumerate(config.tanks):
-            past = _Past(config, tank, number, history)
-            for event in past.live(start.timestamp(), now_s):
+            events = list(_Past(config, tank, number, history).live(start.timestamp(), now_s))
+            for event in events:
                 history.add_event(event)
                 history.mark_published(event)
-                if event.trouble.behaviour and event.event == "updated":
-                    _draw_evidence(event, config.farm.data_dir)
+            shown = sorted((it for it in events if it.trouble.behaviour), key=lambda it: it.trouble.severity)
+            for worst in {event.id: event for event in shown}.values():
+                _draw_evidence(worst, config.farm.data_dir)
 
 
 class _Past:

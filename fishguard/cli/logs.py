@@ -45,6 +45,7 @@ def import_(
     as_json: Annotated[
         bool, typer.Option("--json", help="With --dry-run: one water message a line.")
     ] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Take out what the same command put in.")] = False,
     timezone: Timezone = None,
     column: Columns = None,
     unit: Units = None,
@@ -70,8 +71,11 @@ def import_(
     farm = _farm_of(config, tank)
     log = _read(context, path, farm.timezone)
     with open_history(farm.data_dir) as history:
-        new, total = import_log(history, tank, log)
-    print(f"{tank}: imported {new:,} new readings; {total - new:,} were there already")
+        changed, total = import_log(history, tank, log, undo=undo)
+    if undo:
+        print(f"{tank}: removed {changed:,} readings; {total - changed:,} were not there")
+    else:
+        print(f"{tank}: imported {changed:,} new readings; {total - changed:,} were there already")
 
 
 @app.command()
@@ -111,6 +115,9 @@ def replay(
         raise InputError(f"--species: {error}") from None
     log = _read(context, path, None)
     seen = read_detections_file(detections, log.local_zone) if detections else []
+    times = log.table["time"]
+    if seen and (seen[0].time > times.max() + 3600 or seen[-1].time < times.min()):
+        print(f"{detections}: its times lie outside the log's; check --timezone", file=sys.stderr)
     events = []
     for event in replay(
         log.readings(), seen, tank, profile, log.local_zone, altitude_m=altitude, faults=log.faults()

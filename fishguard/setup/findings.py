@@ -1,7 +1,8 @@
 """Which numbers in a message measure the water. What cannot be known is a doubt, never a guess."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from fishguard.setup.leaves import Leaf, leaves
@@ -14,6 +15,7 @@ from fishguard.water.units import find_unit, likely_unit, usual_unit
 
 _SAYS_NOTHING = {"value", "values", "val", "v", "state", "data", "reading", "measurement", "payload"}
 _FAILED_DS18B20 = 85
+_MOST_A_MESSAGE = 300  # each is tried on the whole message
 
 
 class Finding(NamedTuple):
@@ -37,7 +39,12 @@ class Finding(NamedTuple):
 
 
 def findings(message: Message) -> Iterator[Finding]:
-    for leaf in leaves(message):
+    distinct = {(repr(leaf.source), leaf.path): leaf for leaf in leaves(message)}
+    return islice(_findings(message, distinct.values()), _MOST_A_MESSAGE)
+
+
+def _findings(message: Message, numbers: Iterable[Leaf]) -> Iterator[Finding]:
+    for leaf in numbers:
         names = _telling(leaf.names) or _telling(tuple(message.topic.split("/")))[-2:]
         said = meaning(names[-1]) if names else None
         if said and (said.is_named or said.quantity is Quantity.TEMPERATURE):

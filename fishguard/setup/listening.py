@@ -49,7 +49,7 @@ def listen(
     client = make_client(mqtt, f"fishguard-setup-{secrets.token_hex(3)}")
 
     def on_message(_client: Client, _data: Any, message: MQTTMessage) -> None:
-        hear(Message(message.topic, message.payload, message.retain, time.time()))
+        hear(Message(message.topic, bytes(message.payload), message.retain, time.time()))
 
     client.on_message = on_message
     try:

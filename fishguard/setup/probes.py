@@ -20,7 +20,7 @@ from fishguard.store.history import History
 from fishguard.vision.messages import read_detections
 from fishguard.water.messages import NativeReader, Reader, Reason
 from fishguard.water.quantities import Quantity, Reading, with_unit
-from fishguard.water.sensors import sensor_readers
+from fishguard.water.sensors import Sensor, sensor_readers
 
 _OXYGEN = {Quantity.DISSOLVED_OXYGEN, Quantity.OXYGEN_SATURATION}
 _PRESENT_S = 120
@@ -178,7 +178,7 @@ def check_probes(config: Config, listen_s: float, *, is_up: bool) -> Iterator[Ch
 def _embedded(config: Config) -> Mqtt:
     broker = config.broker
     user, password = next(iter((broker.operators | broker.probes).items()), (None, None))
-    return Mqtt(host=broker.own_host, port=broker.port, username=user, password=password)
+    return Mqtt(host=broker.host, port=broker.port, username=user, password=password)
 
 
 def _speakers(config: Config) -> tuple[dict[str, list[WaterProbe]], list[Speaker], list[Speaker]]:
@@ -186,7 +186,9 @@ def _speakers(config: Config) -> tuple[dict[str, list[WaterProbe]], list[Speaker
     by_tank: dict[str, list[WaterProbe]] = {tank.id: [] for tank in config.tanks}
     awaited: list[Speaker] = []
     optional: list[Speaker] = [PowerInput(config.power)] if config.power else []
-    places = [(tank.id, (tank.id,), tank.sensors) for tank in config.tanks]
+    places: list[tuple[str, tuple[str, ...], tuple[Sensor, ...]]] = [
+        (tank.id, (tank.id,), tank.sensors) for tank in config.tanks
+    ]
     places += [(system.id, system.tanks, system.sensors) for system in config.systems]
     needs_native = {
         tank.id for tank in config.tanks if not (config.sensors_of(tank) or config.system_of(tank))

@@ -29,9 +29,9 @@ def check_camera(subject: str, camera: CameraSettings, data_dir: Path, name: str
     try:
         with closing(video.watch(camera.secret_address(), camera.fps, _LONG_SIDE_PX)) as offers:
             picture = _settled_picture(offers)
-    except video.StreamError as reason:
+    except video.StreamError as error:
         mend = "check its power, address, user and password; a player such as VLC must be able to open it"
-        return Check(subject, "failed", f"{camera.shown_url}: {reason}; {mend}")
+        return Check(subject, "failed", f"{camera.shown_url}: {error}; {mend}")
     try:
         fish = _fish_in(picture, camera)
     except InputError as error:

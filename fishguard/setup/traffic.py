@@ -93,7 +93,7 @@ class Traffic:
             source = each.leaf.source
             by_source[each.topic, repr([source.get("where"), source.get("records")])].append(each)
         for (topic, _), group in by_source.items():
-            keys = {"topic": topic} | group[0].leaf.source
+            keys: dict[str, Any] = {"topic": topic} | group[0].leaf.source
             if branch := next((each for each in _branches(topic) if each in self._availability), None):
                 keys["availability"] = self._availability[branch][0]
             for label, part in _by_place(group):

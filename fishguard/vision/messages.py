@@ -1,6 +1,7 @@
 """The detections message, on MQTT and in JSON Lines files."""
 
 from datetime import UTC, tzinfo
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,12 +9,13 @@ from pydantic import BaseModel, ConfigDict, Field, StrictFloat, ValidationError
 
 from fishguard.device_time import is_believable, iso_time, parse_time_s
 from fishguard.errors import InputError
-from fishguard.vision.observation import Detection, Observation
+from fishguard.vision.labels import FISH, to_label
+from fishguard.vision.observation import NORMAL, Detection, Observation
 
 MAX_MESSAGE_BYTES = 1024 * 1024
 MAX_DETECTIONS = 5000
 
-Name = Annotated[str, Field(pattern=r"^[^\p{C}]{1,100}$")]
+Name = Annotated[str, Field(pattern=r"^[^\p{Cc}]{1,100}$")]
 Side = Annotated[int, Field(gt=0, le=100_000)]
 Pixel = Annotated[StrictFloat, Field(ge=-1e6, le=1e6)]
 
@@ -37,8 +39,15 @@ class _Message(BaseModel):
     detections: list[_Detection] = Field(max_length=MAX_DETECTIONS, fail_fast=True)
 
     def at(self, time: float) -> Observation:
-        found = tuple(Detection(each.label, each.score, each.box, each.track) for each in self.detections)
+        found = tuple(Detection(_label(it.label), it.score, it.box, it.track) for it in self.detections)
         return Observation(time, self.camera, self.width, self.height, found)
+
+
+@lru_cache(maxsize=256)
+def _label(name: str) -> str:
+    """Another detector's "Head Up" is ours, and its plain "fish" is no behaviour."""
+    label = to_label(name)
+    return NORMAL if label == FISH else label
 
 
 def _parse(payload: bytes | str) -> _Message:
@@ -88,6 +97,8 @@ def read_detections_file(path: Path, zone: tzinfo | None = None) -> list[Observa
         raise InputError(f"{path}: not UTF-8 text; save it again as UTF-8") from None
     except ValueError as error:
         raise InputError(f"{path}: line {number}: {error}; write one detections message a line") from None
+    if not observations:
+        raise InputError(f"{path}: it is empty; write one detections message a line")
     return sorted(observations, key=lambda observation: observation.time)
 
 

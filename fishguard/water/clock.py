@@ -4,6 +4,7 @@ A wrong clock keeps step with ours at a steady distance, or stands still while t
 A backlog comes faster than it was measured, or between live readings. A resent cache repeats time and value.
 """
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from fishguard.device_time import EARLIEST_S, is_believable
@@ -28,18 +29,22 @@ class DeviceClocks:
 
     def correct(self, readings: list[Reading], now: float) -> list[Reading]:
         """The readings of one live message from one probe, with their times on our clock."""
-        if not self._late and all(0 <= now - reading.time <= _PRESENT_S for reading in readings):
-            return readings
+        if not self._late:
+            for reading in readings:
+                if not 0 <= now - reading.time <= _PRESENT_S:
+                    break
+            else:
+                return readings
+        dated: dict[Quantity, list[Reading]] = defaultdict(list)
+        unset: dict[Quantity, list[Reading]] = defaultdict(list)
+        for reading in readings:
+            (dated if is_believable(reading.time, now) else unset)[reading.quantity].append(reading)
         corrected = []
-        for quantity in dict.fromkeys(reading.quantity for reading in readings):
-            series = [reading for reading in readings if reading.quantity is quantity]
-            unset = [reading for reading in series if not is_believable(reading.time, now)]
-            dated = [reading for reading in series if is_believable(reading.time, now)]
-            if dated and self._is_wrong(max(dated), now):
-                dated = _ending_at(dated, now)
-            corrected += [each._replace(time=min(each.time, now)) for each in dated]
-            corrected += _ending_at(unset, now) if unset else []
-        return corrected
+        for series in dated.values():
+            corrected += _ending_at(series, now) if self._is_wrong(max(series), now) else series
+        for series in unset.values():
+            corrected += _ending_at(series, now)
+        return [each if each.time <= now else each._replace(time=now) for each in corrected]
 
     def _is_wrong(self, newest: Reading, now: float) -> bool:
         key = newest.probe, newest.quantity

@@ -14,6 +14,7 @@ _INFLUX_LINE = re.compile(
 )
 _SENML_UNITS = {"/": "ratio", "%": "ratio", "/100": "%"}
 _SENML_RELATIVE_S = 2**28
+_SENML_LONGEST_NAME = 500
 
 
 def decode_json(payload: bytes) -> Any:
@@ -58,6 +59,8 @@ def decode_senml(payload: bytes, now: float | None) -> list[dict[str, Any]]:
     try:
         for entry in decode_json(payload):
             base |= {key: entry[key] for key in base.keys() & entry.keys()}
+            if len(base["bn"]) > _SENML_LONGEST_NAME:  # every record gets a copy
+                raise ValueError(f"a base name of more than {_SENML_LONGEST_NAME} characters")
             value, name = entry.get("v", entry.get("vs")), entry.get("n", "")
             if type(value) in (int, float):
                 value += base["bv"]

@@ -20,7 +20,8 @@ from fishguard.water.units import ZERO_DRIFT
 MAX_MESSAGE_BYTES = 256 * 1024
 _NUMBER = re.compile(r"\s*[+-]?(?:\d++\.?\d*+|\.\d++)(?:[eE][+-]?\d++)?\s*", re.ASCII)
 _NO_VALUE = frozenset(["", "nan", "-nan", "none", "null", "unavailable", "unknown"])
-_QUANTITIES = {quantity.value: quantity for quantity in Quantity}
+_new_tuple = tuple.__new__  # makes a Reading in half the time
+_QUANTITIES = {quantity.value: (quantity, *SCALES[quantity][1:]) for quantity in Quantity}
 
 
 class Reason(StrEnum):
@@ -127,7 +128,7 @@ class Reader(ABC):
             time = now if time is None else min(time, now) if retained else time
             for quantity, value in values:
                 if not isinstance(value, RefusedError):
-                    readings.append(Reading(time, quantity, value, probe))
+                    readings.append(_new_tuple(Reading, (time, quantity, value, probe)))
                 else:
                     reason = Reason.RETAINED if retained else value.args[0]
                     refusals.append(Refusal(reason, f"{quantity}: {value.args[1]}", probe, quantity))
@@ -146,9 +147,11 @@ class NativeReader(Reader):
             raise ValueError('not a JSON object such as {"dissolved_oxygen": 6.4}')
         values: list[tuple[Quantity, float | RefusedError]] = []
         for key, raw in message.items():
-            if quantity := _QUANTITIES.get(key):
+            if known := _QUANTITIES.get(key):
+                quantity, lowest, highest = known
                 try:
-                    values.append((quantity, possible(quantity, to_number(raw))))
+                    is_plain = type(raw) is float and lowest <= raw <= highest  # spares two calls
+                    values.append((quantity, raw if is_plain else possible(quantity, to_number(raw))))
                 except RefusedError as refused:
                     values.append((quantity, refused))
         if not values:

@@ -91,7 +91,7 @@ class Meaning(NamedTuple):
 def words(name: str) -> list[str]:
     name = _FOREIGN_DO.sub("", _SERIAL.sub(" ", name[:300]).replace(" do ar", " air"))
     spaced = _HUMP.sub(" ", _CAPITALS.sub(lambda found: f" {found[0].lower()} ", name))
-    text = re.sub(r"\bd\.o\b", "do", re.sub(r"[-_]", " ", plain(spaced)))
+    text = re.sub(r"\b(?:(d)\.(o)|(p) (h))\b", r"\1\2\3\4", re.sub(r"[-_]", " ", plain(spaced)))
     return [word.replace(" ", "") for word in _WORD.findall(text.replace("air sat", "sat"))]
 
 

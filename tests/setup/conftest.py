@@ -2,23 +2,17 @@ import threading
 from contextlib import ExitStack, contextmanager
 
 import pytest
-from typer.testing import CliRunner
 
-from fishguard.cli import app
 from fishguard.simulation.footage import write_video
 from fishguard.simulation.tank import DrawnTank
 from tests.support.broker import Device, Mosquitto
+from tests.support.commands import run_command
 
 
 @pytest.fixture
 def fishguard(tmp_path, monkeypatch):
-    """Runs a command in an empty folder. Bad input raises InputError."""
     monkeypatch.chdir(tmp_path)
-
-    def run(*words, typed=""):
-        return CliRunner().invoke(app, [*map(str, words)], input=typed, catch_exceptions=False)
-
-    return run
+    return run_command
 
 
 @pytest.fixture

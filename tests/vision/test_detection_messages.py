@@ -61,6 +61,18 @@ def test_a_damaged_message_is_sound_or_refused(place, cut, junk):
     assert all(0 <= each.score <= 1 and each.box[0] <= each.box[2] for each in seen.detections)
 
 
+def test_another_detectors_names_become_labels():
+    found = [{"label": name, "score": 1, "box": [0, 0, 1, 1]} for name in ("Head Up ", "Fish", "Fin rot")]
+    seen = read_detections(payload(detections=found), False, NOW)
+    assert [each.label for each in seen.detections] == ["head_up", "normal", "fin_rot"]
+
+
+def test_an_empty_file_is_no_calm_tank(tmp_path):
+    (tmp_path / "seen.jsonl").touch()
+    with pytest.raises(InputError, match="empty"):
+        read_detections_file(tmp_path / "seen.jsonl")
+
+
 def test_a_file_as_windows_saves_it(tmp_path):
     file = tmp_path / "seen.jsonl"
     file.write_bytes(b"\xef\xbb\xbf" + payload(time=NOW) + b"\r\n\r\n" + payload() + b"\r\n")

@@ -1,3 +1,5 @@
+import json
+import re
 from datetime import datetime
 from pathlib import Path
 
@@ -7,11 +9,15 @@ from hypothesis import strategies as st
 
 from fishguard.errors import InputError
 from fishguard.settings import validate
+from fishguard.water.messages import is_number
 from fishguard.water.quantities import SCALES
 from fishguard.water.sensors import Sensor, SensorReader, sensor_readers
 from tests.support.payloads import CASES, SENSORS, payload_of
 
 NOW = datetime.fromisoformat("2026-07-14T03:30:01Z").timestamp()
+SENML_FIELD = st.sampled_from(
+    ["ph", "ph", "", "pH", "9", 7, 8.5, -60, 10**400, None, True, [], {}, float("nan")]
+)
 REFUSED = {
     "tasmota-null": "no_value",
     "esphome-nan": "no_value",
@@ -85,6 +91,36 @@ def test_a_damaged_message_never_raises_or_gives_an_impossible_value(name, place
     ):
         assert SCALES[reading.quantity].lowest <= reading.value <= SCALES[reading.quantity].highest
         assert reading.time <= NOW
+
+
+@settings(max_examples=400)
+@given(
+    st.sampled_from(
+        ["influx-single", "ezo-do-csv", "thingsboard-flat-strings", "tasmota-ezo-do-ph", "esphome-plain"]
+    ),
+    st.integers(0, 90),
+    st.integers(0, 4),
+    st.text('09.,e-_ "\\ni٣', max_size=3),
+)
+def test_a_damaged_message_gives_only_whole_numbers_that_it_holds(name, place, cut, junk):
+    text = payload_of(name).decode()
+    place %= len(text)
+    text = text[:place] + junk + text[place + cut :]
+    held = {float(word) for word in re.split(r'[\s,:="{}]|i(?![^\s,])', text) if is_number(word)}
+    parsed = SensorReader(Sensor(**SENSORS[name])).read("t", text.encode(), False, NOW)
+    assert set(values(parsed)) <= held | {0 for number in held if -1 < number < 0}
+
+
+@given(
+    st.lists(
+        st.dictionaries(st.sampled_from(["n", "v", "t", "u", "bn", "bt", "vs"]), SENML_FIELD), max_size=3
+    )
+)
+def test_any_senml_gives_only_its_own_values(records):
+    parsed = read(json.dumps(records), format="senml", ph="ph")
+    assert set(values(parsed)) <= {
+        float(it) for each in records for it in (each.get("v"), each.get("vs")) if it in (7, 8.5, "9")
+    }
 
 
 def test_refusals_say_what_is_wrong():

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from fishguard.water.units import UNITS, Unit, likely_unit, usual_unit
 
 _OXYGEN, _SATURATION = Quantity.DISSOLVED_OXYGEN, Quantity.OXYGEN_SATURATION
 _CELL = re.compile(r"['=\"<>]* ?([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d{1,3})?)\"? ?(\D{0,20})", re.ASCII)
-_THOUSANDS = re.compile(r"(?<=\d)[ '’\xa0\u202f](?=\d{3}\b)|(?<=\d),(?=\d{3}\.)|(?<=\d)\.(?=\d{3},)")
+_THOUSANDS = re.compile(r"(?<=\d)[ '’](?=\d{3}\b)|(?<=\d),(?=\d{3}\.)|(?<=\d)\.(?=\d{3},)")
 _MAX_NAMES = 1000
 _ADJUSTED = {"adj", "adjusted"}  # for salinity, without which oxygen in sea water reads a fifth too high
 _HUMIDITY = {"humidity", "hum", "rh", "湿度"}
@@ -35,7 +36,7 @@ class Measured(NamedTuple):
     values: Floats  # in the unit of SCALES
     unreadable: pd.Index  # the lines whose cell holds something else than a number
     note: str
-    key: str
+    title: str
 
 
 class LongLayout(NamedTuple):
@@ -159,7 +160,7 @@ def measure(columns: list[Column], options: LogOptions) -> dict[Quantity, Measur
             not said.unit,
         )
         rivals.setdefault(quantity, []).append(
-            (doubt, column, Measured(numbers, unreadable, note, column.key))
+            (doubt, column, Measured(numbers, unreadable, note, column.title))
         )
     best = {quantity: _best(quantity, rivals[quantity]) for quantity in Quantity if quantity in rivals}
     if {_OXYGEN, _SATURATION} <= best.keys() and not _is_percent(best[_SATURATION], best[_OXYGEN]):
@@ -202,7 +203,7 @@ def _numbers(column: Column, options: LogOptions) -> tuple[Floats, str, pd.Index
     numbers, suffixes = np.full(len(spellings) + 1, np.nan), set()
     is_blank = np.array([not str(spelling).strip(" -\xa0") for spelling in spellings] + [True])
     for index, spelling in enumerate(spellings):
-        text = _THOUSANDS.sub("", str(spelling).strip().replace("−", "-")).replace("\xa0", " ")
+        text = _THOUSANDS.sub("", normalize("NFKC", str(spelling)).strip().replace("−", "-"))
         if match := _CELL.fullmatch(
             re.sub(r"(?<=^\d),(?=\d{3}$)|(?<=^\d\d),(?=\d{3}$)", "", text) if in_thousands else text
         ):

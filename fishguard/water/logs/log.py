@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,7 @@ from fishguard.water.logs.times import Floats
 from fishguard.water.quantities import SCALES, Quantity, Reading
 from fishguard.water.units import ZERO_DRIFT
 
-PROBE = "import:log"  # not the file's name: overlapping downloads must not count twice
+PROBE = "the log"
 
 
 @dataclass(frozen=True)
@@ -97,8 +97,8 @@ def _read(table: Table, options: LogOptions) -> Log:
             "say which is which with, for example, --column dissolved_oxygen=HEADING (or its number)"
         )
     log = _assemble(stamps, measured, rows.index, left_out, options)
-    taken = {each.key for each in measured.values()} | set(map(table.key, timed))
-    unread = [name for at, name in enumerate(table.headings) if name and table.key(at) not in taken]
+    taken = {each.title for each in measured.values()} | set(map(table.title, timed))
+    unread = [name for at, name in enumerate(table.headings) if name and table.title(at) not in taken]
     if unread and not layout:
         log.notes.insert(-1, f"not read (see --column): {listed(unread)}")
     return log
@@ -131,6 +131,8 @@ def _assemble(
         raise LogError("; ".join(["every value is impossible, so check the units (see --unit)", *notes[1:]]))
     first, last = (datetime.fromtimestamp(table["time"].iloc[end], stamps.zone) for end in (0, -1))
     notes.append(f"{len(table):,} rows, {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M}")
+    if last > datetime.now(UTC) + timedelta(days=1):
+        notes.append("its last row lies in the future; check --date-order and the logger's clock")
     local_zone = options.zone if options.zone and stamps.zone == UTC else stamps.zone
     return Log(table, _in_order(impossible), stamps.zone, local_zone, notes)
 

@@ -73,11 +73,11 @@ def _coded(texts: list[str]) -> _Coded:
 
 
 def has_date(cell: str) -> bool:
-    return len(cell) < 80 and bool(_readings_of(_split(cell)[0]))
+    return 5 < len(cell) < 80 and bool(_readings_of(_split(cell)[0]))
 
 
 def has_clock(cell: str) -> bool:
-    return len(cell) < 80 and _parse_clock(_split(cell)[1])[0] >= 0 and bool(_split(cell)[1])
+    return 3 < len(cell) < 80 and _parse_clock(_split(cell)[1])[0] >= 0 and bool(_split(cell)[1])
 
 
 def is_midnight(cell: str) -> bool:

@@ -21,9 +21,10 @@ from fishguard.training.samples import Pictures
 from fishguard.training.trainer import Schedule, train
 from fishguard.training.weights import Trained
 from fishguard.vision.detector import load_detector
+from fishguard.vision.letterbox import round_up
 
 SIZE_PX = 128
-SCHEDULE = Schedule(steps=200, batch=4)
+SCHEDULE = Schedule(steps=150, batch=4)
 TARGET = 0.9
 
 
@@ -38,8 +39,10 @@ def main() -> None:
         options = {"scale": "narrow"} if "scale" in default_options(architecture) else {}
         blueprint = Blueprint(architecture, dataset.classes, options)
         torch.manual_seed(0)
+        network = blueprint.build()
+        side_px = round_up(SIZE_PX, network.stride)
         started = time.process_time()
-        network = train(blueprint.build(), Augmented(pictures, (SIZE_PX, SIZE_PX), NO_AUGMENTATION), SCHEDULE)
+        network = train(network, Augmented(pictures, (side_px, side_px), NO_AUGMENTATION), SCHEDULE)
         spent_s = time.process_time() - started
         trained = Trained(network, blueprint, SIZE_PX)
         detectors = [TorchDetector(trained)]

@@ -166,14 +166,15 @@ class _Learner(Generic[ModuleT]):
 
     def _learn(self, terms: dict[str, Tensor], rate: float) -> None:
         losses = torch.stack(list(terms.values()))
-        if not losses.isfinite().all():
-            raise InputError(f"the loss is no longer finite at step {self.step}; lower the learning rate")
         for group in self._optimizer.param_groups:
             group["lr"] = rate
         self._optimizer.zero_grad()
         torch.autograd.backward(self._scaler.scale(losses.sum()))
         self._scaler.unscale_(self._optimizer)
-        nn.utils.clip_grad_norm_(self._live.parameters(), _MAX_GRADIENT_NORM, foreach=True)
+        norm = nn.utils.clip_grad_norm_(self._live.parameters(), _MAX_GRADIENT_NORM, foreach=True)
+        # Before the step, or spoilt weights could replace a good checkpoint. The scaler skips its own.
+        if not (losses.isfinite().all() and (self._scaler.is_enabled() or norm.isfinite())):
+            raise InputError(f"training diverged at step {self.step}; lower the learning rate")
         self._scaler.step(self._optimizer)
         self._scaler.update()
         self.step += 1

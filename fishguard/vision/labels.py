@@ -1,6 +1,7 @@
 """From the names that people give their classes to fishguard's labels."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 
 from fishguard.vision.observation import LABELS
@@ -20,7 +21,9 @@ _BY_GIST = {label.replace("_", ""): label for label in LABELS} | _PAPERS | {"": 
 
 def to_label(class_name: str) -> str:
     """`Hypoxia-Fish` is `head_up`. A name of the farm's own is only tidied: `Fin rot` is `fin_rot`."""
-    words = re.findall(r"[^\W_]+", class_name.casefold())
+    # Letters, digits and marks: to `\w`, the vowels of Thai and Hindi are no part of a word.
+    text = unicodedata.normalize("NFKC", class_name).casefold()
+    words = "".join(each if unicodedata.category(each)[0] in "LMN" else " " for each in text).split()
     if not words:
         return class_name
     gist = re.sub(r"fish(es)?|behaviou?rs?|(?<=.)(and)?tail(up|down)", "", "".join(words))

@@ -43,6 +43,14 @@ def test_the_dilated_block_has_the_papers_branches():
     assert [(c.kernel_size[0], c.dilation[0]) for c in convs] == [(9, 1), (5, 1), (3, 2), (3, 3), (3, 4)]
 
 
+def test_a_dilated_kernel_gets_its_true_gradient_in_mixed_precision():
+    block = ConvNorm(8, 8, 3, groups=8, dilation=2)
+    x, upstream = (torch.randn(4, 8, 32, 32).to(memory_format=torch.channels_last) for _ in range(2))
+    with torch.autocast("cpu", torch.bfloat16):
+        mixed = block(x)
+    assert_close(*(torch.autograd.grad(out, block.conv.weight, upstream) for out in (mixed, block(x))))
+
+
 def naive_dcnv4(values, offsets, modulation):
     batch, channels, height, width = values.shape
     result = torch.zeros_like(values)

@@ -64,6 +64,8 @@ def refusal(path):
         ("Fish", "fish"),
         ("starfish", "starfish"),
         ("Fin rot", "fin_rot"),
+        ("Ａgite\u0301", "agit\u00e9"),
+        ("ปลาป่วย", "ปลาป่วย"),
     ],
 )
 def test_the_papers_class_names_become_labels(name, label):

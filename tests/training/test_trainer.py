@@ -62,10 +62,14 @@ def test_the_budget_that_is_further_spent_counts():
     assert (schedule.progress(10, 60), schedule.progress(80, 60)) == (0.5, 0.8)
 
 
-def test_a_loss_that_diverges_stops_with_the_mend():
+@pytest.mark.parametrize(
+    "loss", [lambda x: x + torch.inf, lambda x: (0 * x).sqrt()], ids=["loss", "gradient"]
+)
+def test_a_run_that_diverges_stops_before_it_saves(loss, tmp_path):
     module = nn.Linear(1, 1)
     with pytest.raises(InputError, match="lower the learning rate"):
-        optimise(module, lambda _: module.weight.sum() / 0, Schedule(steps=2))
+        optimise(module, lambda _: loss(module.weight.sum()), Schedule(steps=2), tmp_path / "checkpoint")
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

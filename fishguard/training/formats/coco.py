@@ -45,7 +45,9 @@ def _parse(path: Path) -> Any:
 def _add(listing: Listing, folder: Folder, path: Path, document: Any) -> None:
     split = split_named(path.stem) or folder.split_of(path)
     # Some tools write an id as 1 in one place and "1" in another.
-    names = {str(each["id"]): str(each["name"]) for each in document["categories"]}
+    names = {
+        str(each["id"]): "" if each["name"] is None else str(each["name"]) for each in document["categories"]
+    }
     images = {str(each["id"]): each for each in document["images"]}
     if len(images) < len(document["images"]):
         raise InputError(

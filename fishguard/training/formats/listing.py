@@ -4,6 +4,7 @@ import math
 import operator
 import os
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -62,7 +63,7 @@ class Folder:
         self._by_stem_and_folder = defaultdict(list)
         for picture in self.pictures:
             for folder in {"", *picture.relative_to(root).parent.parts}:
-                self._by_stem_and_folder[picture.stem.casefold(), folder].append(picture)
+                self._by_stem_and_folder[_plain(picture.stem), folder].append(picture)
 
     def ending_in(self, *suffixes: str) -> list[Path]:
         return [path for path in self.files if path.suffix.lower() in suffixes]
@@ -86,13 +87,18 @@ class Folder:
 
         # Each of a thousand videos may have a 0001.jpg, so the rarest folder narrows them down first.
         folders = ("", *(wanted.parent.parts or label_file.parent.parts[len(self.root.parts) :]))
-        groups = (self._by_stem_and_folder.get((wanted.stem.casefold(), name)) for name in folders)
+        groups = (self._by_stem_and_folder.get((_plain(wanted.stem), name)) for name in folders)
         namesakes = min(filter(None, groups), key=len, default=[])
         if len(namesakes) > 1:
             namesakes = sorted(namesakes, key=likeness, reverse=True)
             if likeness(namesakes[0]) == likeness(namesakes[1]):
                 raise InputError(f"{label_file}: could mean {namesakes[0]} or {namesakes[1]}; rename one")
         return namesakes[0] if namesakes else None
+
+
+def _plain(stem: str) -> str:
+    """Windows ignores case, and macOS stores accents apart from their letters."""
+    return unicodedata.normalize("NFC", stem).casefold()
 
 
 def _walk(root: Path) -> Iterator[Path]:

@@ -57,7 +57,13 @@ class ConvNorm(Linear):
         self.norm = batch_norm(outputs)
 
     def forward(self, x: Tensor) -> Tensor:
-        normed: Tensor = self.norm(self.conv(x))
+        # In bfloat16 on a CPU, torch 2.13 gives a dilated depthwise kernel a gradient of random bytes.
+        if self.dilation > 1 and x.is_cpu:
+            with torch.autocast("cpu", enabled=False):
+                x = self.conv(x.to(self.conv.weight.dtype))
+        else:
+            x = self.conv(x)
+        normed: Tensor = self.norm(x)
         return normed
 
     def kernel_and_bias(self) -> tuple[Tensor, Tensor]:

@@ -10,6 +10,7 @@ from fishguard import clock
 from fishguard.alarms.pause import Pause
 from fishguard.config import load_config
 from fishguard.daemon.chores import Chores
+from fishguard.daemon.station import PAUSES_IN_FORCE
 from fishguard.language import ENGLISH
 from fishguard.store.history import open_history
 from fishguard.water.quantities import Quantity
@@ -95,6 +96,8 @@ def test_26_a_gateway_that_wakes_in_the_past_revives_no_pause_that_has_ended(sit
     eventually(lambda: (site.device.state("graded") or {}).get("pause"))
     site.suffocate("calibrated")
     site.farm.stop()
+    with open_history(site.farm.data_dir) as history:
+        assert list(history.recall(PAUSES_IN_FORCE)) == ["graded"]
     fake_date.reset_to_1970()
     site.farm.start(env=fake_date.env)
     states = json.loads(site.farm.command("status", "--json"))["tanks"]

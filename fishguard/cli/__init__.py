@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from fishguard.cli import ablation, cameras, farm, logs, reports, rules, setup, training
+from fishguard.cli import ablation, adapt, cameras, farm, logs, reports, rules, setup, training
 from fishguard.errors import InputError
 
 app = typer.Typer(
@@ -14,7 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (farm, reports, setup, logs, rules, cameras, training, ablation):
+for group in (farm, reports, setup, logs, rules, cameras, adapt, training, ablation):
     app.add_typer(group.app)
 
 

@@ -12,6 +12,7 @@ from fishguard.training.network import Network, Targets
 from fishguard.training.networks.blocks import ConvNorm, Residual
 
 _FISH_PER_CELL = 0.01
+_CROWD_QUALITY = 15  # the summed target scores of about four fish
 
 
 def plain(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
@@ -62,12 +63,13 @@ class OneLevel(Network):
         ]
         goal = Assignment(*map(torch.cat, zip(*parts, strict=True)))
         wanted = functional.one_hot(goal.classes, logits.shape[-1]) * goal.quality[..., None]
-        misses = complete_iou_loss(boxes[goal.is_fish], goal.boxes[goal.is_fish]) * goal.quality[goal.is_fish]
-        total = goal.quality.sum().clamp(min=len(boxes))
-        return {
-            "score": functional.binary_cross_entropy_with_logits(logits, wanted, reduction="sum") / total,
-            "box": 3 * misses.sum() / total,
-        }
+        # A picture of fifty small fish must not drown one of two large ones, or only the small are learnt.
+        shares = (goal.quality.sum(1, keepdim=True) + _CROWD_QUALITY) ** -0.75
+        weights = goal.quality * shares
+        errors = functional.binary_cross_entropy_with_logits(logits, wanted, reduction="none").sum(2) * shares
+        misses = complete_iou_loss(boxes[goal.is_fish], goal.boxes[goal.is_fish]) * weights[goal.is_fish]
+        total = weights.sum().clamp(min=shares.sum())
+        return {"score": errors.sum() / total, "box": 3 * misses.sum() / total}
 
     def _candidates(self, raw: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
         """Boxes (B, N, 4), logits (B, N, classes) and the cells' centres (N, 2)."""
@@ -83,18 +85,18 @@ class Edge(OneLevel):
     """Down to 1/32, where a cell sees a whole large fish, and back to 1/8, where small ones stay apart."""
 
     cell_px = 8
-    MIDDLE_CHANNELS = 96
+    MIDDLE_CHANNELS = 64
 
     def __init__(self, class_count: int) -> None:
-        super().__init__(48, class_count)
-        self.fine = nn.Sequential(plain(3, 16, stride=2), plain(16, 32, stride=2), stage(32, 48, depth=2))
-        self.middle = stage(48, self.MIDDLE_CHANNELS, depth=2)
-        self.coarse = nn.Sequential(
-            stage(self.MIDDLE_CHANNELS, 128, depth=3), plain(128, self.MIDDLE_CHANNELS, 1)
-        )
-        self.merge_middle = plain(self.MIDDLE_CHANNELS, self.MIDDLE_CHANNELS)
-        self.narrow = plain(self.MIDDLE_CHANNELS, 48, 1)
-        self.merge_fine = plain(48, 48)
+        # Most of the weights sit where the grid is coarse, since there they cost the least time.
+        fine, middle, coarse = 32, self.MIDDLE_CHANNELS, 128
+        super().__init__(fine, class_count)
+        self.fine = nn.Sequential(plain(3, fine, size=5, stride=4), stage(fine, fine, depth=1))
+        self.middle = stage(fine, middle, depth=2)
+        self.coarse = nn.Sequential(stage(middle, coarse, depth=3), plain(coarse, middle, 1))
+        self.merge_middle = plain(middle, middle)
+        self.narrow = plain(middle, fine, 1)
+        self.merge_fine = plain(fine, fine)
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
         return self.read(self.look(pictures)[0])

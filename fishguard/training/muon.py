@@ -1,6 +1,6 @@
 """Muon (Jordan et al. 2024): momentum made orthogonal, which learns more from each step than AdamW.
 
-torch's own takes no convolutions and works in bfloat16, which most CPUs only emulate.
+torch's own takes no convolutions and always works in bfloat16, which most CPUs only emulate.
 """
 
 from collections.abc import Iterable
@@ -8,6 +8,8 @@ from typing import Any
 
 import torch
 from torch import Tensor
+
+from fishguard.training.precision import quick_precision
 
 _MOMENTUM = 0.9
 _QUINTIC = (3.4445, -4.7750, 2.0315)
@@ -45,7 +47,8 @@ def _orthogonal(matrix: Tensor) -> Tensor:
         return _orthogonal(matrix.T).T.contiguous()
     first, third, fifth = _QUINTIC
     matrix = matrix / (matrix.norm() + 1e-7)
-    for _ in range(4):
-        gram = matrix @ matrix.T
-        matrix = first * matrix + (third * gram + fifth * gram @ gram) @ matrix
+    with quick_precision(matrix.device.type):
+        for _ in range(4):
+            gram = matrix @ matrix.T
+            matrix = matrix.addmm(gram.addmm(gram, gram, beta=third, alpha=fifth), matrix, beta=first)
     return matrix

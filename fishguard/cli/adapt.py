@@ -1,0 +1,69 @@
+"""Making models: a student for one camera, and the shipped ones."""
+
+import time
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from fishguard.errors import InputError
+from fishguard.vision.extras import needs_training_extra
+
+app = typer.Typer()
+
+MOST_MINUTES = 7 * 24 * 60
+
+
+@app.command()
+def adapt(
+    video: Annotated[Path, typer.Argument(help="Footage from the camera, with healthy fish. No labels.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The .onnx file to write.")],
+    view: Literal["side", "top"] = "side",
+    minutes: Annotated[float, typer.Option(help="About how long it may take in all.")] = 10,
+    cpu_time: Annotated[
+        bool, typer.Option("--cpu-time", help="Count CPU minutes, which a busy machine does not use up.")
+    ] = False,
+) -> None:
+    """Teach a fast detector one camera's tank and fish, and print its path."""
+    clock = time.process_time if cpu_time else time.monotonic
+    started_s = clock()
+    _check_minutes(minutes)
+    if output.suffix.lower() != ".onnx":
+        raise InputError(f"{output}: give the output a name that ends in .onnx")
+    with needs_training_extra("adapt"):
+        from fishguard.training import adaptation
+
+    outcome = adaptation.adapt(video, view, adaptation.Budget(minutes, clock, started_s, cpu_time), output)
+    scores = ", ".join(f"{name} {agreement:.2f}" for name, agreement in outcome.agreements.items())
+    typer.echo(
+        f"Agreement with the teacher (AP50) after {outcome.pictures} pictures: {scores}. "
+        f"Kept the {outcome.kept} student.",
+        err=True,
+    )
+    print(output)
+
+
+@app.command()
+def rebuild(
+    model: Annotated[Literal["edge", "teacher", "posture", "all"], typer.Argument()],
+    data: Annotated[
+        Path, typer.Option(envvar="FISHGUARD_DATA", help="The folder whose `vision` holds the public sets.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write to.")] = Path("models"),
+    effort: Annotated[
+        float, typer.Option(help="Train this many times as long as the shipped ones were.")
+    ] = 1,
+) -> None:
+    """Train a shipped model anew from the public pictures, and print the paths of its files."""
+    if not 0 < effort <= 100:
+        raise InputError(f"--effort {effort:g}: give a number above 0, and at most 100")
+    with needs_training_extra("rebuild"):
+        from fishguard.training import recipes
+
+    for path in recipes.rebuild(model, data / "vision", output, effort):
+        print(path)
+
+
+def _check_minutes(minutes: float) -> None:
+    if not 0 < minutes <= MOST_MINUTES:
+        raise InputError(f"--minutes {minutes:g}: give a number above 0, and at most {MOST_MINUTES}")

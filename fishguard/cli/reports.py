@@ -10,6 +10,7 @@ import typer
 
 from fishguard.cli.options import DEFAULT_CONFIG, ConfigOption
 from fishguard.errors import InputError
+from fishguard.language import Language, Voice
 from fishguard.reports.formats import Format, render
 
 app = typer.Typer()
@@ -26,6 +27,10 @@ def report(
         Format | None,
         typer.Option("--format", case_sensitive=False, help="By default what -o ends with, or else text."),
     ] = None,
+    language: Annotated[Language | None, typer.Option(help="By default the farm's.")] = None,
+    fahrenheit: Annotated[
+        bool | None, typer.Option("--fahrenheit/--celsius", help="By default the farm's.")
+    ] = None,
     output: Annotated[Path | None, typer.Option("-o", "--output", help="Write it to this file.")] = None,
 ) -> None:
     """How the fish and the water were, and what to do."""
@@ -40,7 +45,10 @@ def report(
         raise InputError("a PDF cannot be shown in a terminal; add -o report.pdf")
     config, now_s = load_config(config_path), time.time()
     last_day = parse_day(date, today=datetime.fromtimestamp(now_s, config.farm.timezone).date())
-    content = render(summarise(config, last_day, now_s, 7 if week else 1, tank), kind, config.farm.voice)
+    voice = Voice(
+        language or config.farm.language, config.farm.fahrenheit if fahrenheit is None else fahrenheit
+    )
+    content = render(summarise(config, last_day, now_s, 7 if week else 1, tank), kind, voice)
     if output is None:
         typer.echo(content, nl=False)
         return

@@ -6,6 +6,7 @@ import re
 import threading
 import warnings
 from datetime import datetime, time, timedelta
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -21,12 +22,17 @@ from fishguard.reports.period import Curve, Period, Span
 from fishguard.reports.phrases import Phrases
 from fishguard.reports.water import Water
 
-SIZE_PT = (340, 100)  # a phone shows a point as a pixel
+SIZE_IN = (340 / 72, 100 / 72)  # 340 by 100 points, each a pixel on a phone
 PLOT_AREA = (0.095, 0.19, 0.81, 0.75)
 MOST_POINTS = 336
 FAINT, GRID, GAP, ALARM, WATER, FISH = "#566573", "#e3e8ec", "#dfe3e7", "#ffe2a8", "#0b63a8", "#6a3fa0"
 LIMITS = {Level.WATCH: ("#7a6500", ":"), Level.WARNING: ("#a84f00", "--"), Level.CRITICAL: ("#b3121d", "-")}
-_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "", "font.size": 10, "axes.unicode_minus": False}
+_STYLE: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "",
+    "font.size": 10,
+    "axes.unicode_minus": False,
+}
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 _LOCK = threading.Lock()  # Matplotlib's settings and font cache are shared between threads
 
@@ -38,7 +44,7 @@ class Charts:
         self._period, self._words = period, words
         self._step = math.ceil((period.end_s - period.start_s) / 60 / MOST_POINTS)
         with _LOCK, matplotlib.rc_context(_STYLE):
-            self._canvas = FigureCanvasSVG(Figure(np.divide(SIZE_PT, 72), frameon=False))
+            self._canvas = FigureCanvasSVG(Figure(SIZE_IN, frameon=False))
             self._axes = self._canvas.figure.add_axes(PLOT_AREA)
             self._lay_out(self._axes)
 
@@ -144,7 +150,7 @@ class Charts:
             self._label(-0.012, tick, tick_format.format(round(tick, 6) + 0), color=FAINT, ha="right")
         axes.set_ylim(bottom, top)
         with warnings.catch_warnings(action="ignore"):  # of glyphs that only the reader's fonts need have
-            self._canvas.print_svg(svg, metadata=_NO_METADATA)
+            self._canvas.print_svg(svg, metadata=_NO_METADATA)  # type: ignore[no-untyped-call]
         for artist in set(axes.get_children()) - self._frame:
             artist.remove()
         return Markup(_for_html(svg.getvalue()))

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fishguard.reports.period import Curve, Mask, Period, Span
 from fishguard.store.samples import Samples
@@ -79,5 +80,5 @@ def summarise_fish(
     )
 
 
-def _smooth(counts: Curve) -> Curve:
+def _smooth(counts: NDArray[Any]) -> Curve:
     return np.convolve(np.pad(counts, SMOOTHING_MINUTES // 2), np.ones(SMOOTHING_MINUTES), "valid")

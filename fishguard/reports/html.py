@@ -2,6 +2,7 @@
 
 import base64
 from functools import cache
+from typing import Any
 
 import jinja2
 
@@ -14,14 +15,18 @@ from fishguard.reports.stories import evidence_file
 from fishguard.reports.summary import Summary
 
 TEMPLATES = jinja2.PackageLoader("fishguard.reports")
-TEMPLATE_OPTIONS = {"undefined": jinja2.StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
+TEMPLATE_OPTIONS: dict[str, Any] = {
+    "undefined": jinja2.StrictUndefined,
+    "trim_blocks": True,
+    "lstrip_blocks": True,
+}
 TEMPLATE_GLOBALS = {"telling": telling, "findings": findings, "wording": wording}
 MOST_SNAPSHOTS = 40  # keeps a bad week small enough to send
 
 
 @cache
 def _template() -> jinja2.Template:
-    environment = jinja2.Environment(loader=TEMPLATES, autoescape=True).overlay(**TEMPLATE_OPTIONS)
+    environment = jinja2.Environment(loader=TEMPLATES, autoescape=True, **TEMPLATE_OPTIONS)
     environment.globals.update(TEMPLATE_GLOBALS)
     return environment.get_template("report.html")
 

@@ -1,7 +1,7 @@
 """A summary in sentences. The text report, the HTML report and the page all print these."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from fishguard.alarms import wording
 from fishguard.alarms.pause import Pause
@@ -53,8 +53,9 @@ def _is_urgent(stories: list[Story]) -> bool:
     return any(story.is_open and story.latest.trouble.level is Level.CRITICAL for story in stories)
 
 
-def tally(summary: Summary) -> list[tuple[Grade, int]]:
-    return sorted(Counter(tank.grade for tank in summary.tanks).items(), reverse=True)
+def tally(grades: Iterable[Grade], words: Phrases) -> str:
+    counts = sorted(Counter(grades).items(), reverse=True)
+    return words.join(f"{words.grade(grade)}: {count}" for grade, count in counts)
 
 
 def water_range(water: Water, words: Phrases) -> str:

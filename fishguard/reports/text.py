@@ -25,7 +25,7 @@ def _lines(summary: Summary, words: Phrases) -> Iterator[str]:
         yield words.say(telling.SIMULATED)
     yield ""
     yield telling.verdict(summary, words)
-    yield words.join(f"{words.grade(grade)}: {count}" for grade, count in telling.tally(summary))
+    yield telling.tally((tank.grade for tank in summary.tanks), words)
     if tasks := todo(summary, words):
         yield from ("", words.say("To do"))
         for number, (finding, places) in enumerate(tasks, 1):

@@ -1,5 +1,6 @@
 """The page's buttons."""
 
+import time
 from contextlib import suppress
 from datetime import timedelta
 
@@ -38,7 +39,7 @@ def do(action: Action) -> Response:
         flash(words.say("That did not work: {reason}", reason=error), "warning")
     else:
         name = site().place(target) if action in ("pause", "empty", "resume") else target
-        flash(words.say(_DONE[action], target=name), "good")
+        flash(f"{words.time(time.time())} {words.say(_DONE[action], target=name)}", "good")
     return go_back()
 
 

@@ -5,7 +5,8 @@ import socket
 import threading
 from typing import Any
 
-from waitress import create_server, wasyncore
+from waitress import wasyncore
+from waitress.server import create_server
 
 from fishguard.config import Config
 from fishguard.errors import InputError

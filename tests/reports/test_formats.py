@@ -143,6 +143,13 @@ def test_the_command_writes_one_tank_in_the_format_of_the_files_name(tmp_path):
     ]
 
 
+def test_the_command_speaks_as_the_farm_does_unless_asked_otherwise(tmp_path):
+    farm = Farm(tmp_path, farm='language = "zh"\nfahrenheit = true')
+    farm.water(*DAY, every_s=3600)
+    assert "水温: 80.6至80.6 °F" in run(farm, "--day", DAY[0])
+    assert "Temperature: 27.0 to 27.0 °C" in run(farm, "--day", DAY[0], "--language", "en", "--celsius")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -73,7 +73,10 @@ class Draft:
         if not any(probe.is_sure for probe in tank.probes):
             lines.append(f'# Its probes publish to fishguard/{name}/water, like {{"dissolved_oxygen": 6.4}}.')
         yield lines
-        yield from map(_sensor, tank.probes)
+        taken = {(it.topic, it.quantity) for probe in tank.probes for it in probe.findings if it.is_sure}
+        for probe in tank.probes:
+            if probe.is_sure or any((it.topic, it.quantity) not in taken for it in probe.findings):
+                yield _sensor(probe)
         yield from (_table("[[tanks.cameras]]", camera) for camera in tank.cameras)
 
 

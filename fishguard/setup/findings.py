@@ -61,11 +61,11 @@ def _telling(names: tuple[str, ...]) -> list[str]:
 
 
 def _doubt(leaf: Leaf, said: Meaning, names: list[str]) -> str | None:
+    if other := next((name for name in leaf.names[:-1] if names_something_else(name)), None):
+        return f"stands under {other[:40]!r}, so it may not be the water's"
     if said.quantity is Quantity.TEMPERATURE and not (said.is_water or any(map(names_the_water, names[-2:]))):
         is_weather = any({"humidity", "hum"} & set(words(key)) for key in leaf.beside or ())
         return "comes with a humidity, so it is likely the air's" if is_weather else "may be the air's"
-    if other := next((name for name in leaf.names[:-1] if names_something_else(name)), None):
-        return f"stands under {other[:40]!r}, so it may be no measurement"
     if re.fullmatch(r"do_?\d+", names[-1], re.I) and leaf.number in (0, 1):
         return "may be a digital output"
     return None

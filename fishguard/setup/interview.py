@@ -154,7 +154,7 @@ class Interview:
             confirmed += meant
         if doubted and not confirmed:
             say("These are left out unless you know that they measure the water (see --water):")
-            say(*(f"  {at}. {each.place}: {each.shown}" for at, each in enumerate(doubted, 1)))
+            say(*(f"  {at}. {each.place}: {each.shown} ({each.doubt})" for at, each in enumerate(doubted, 1)))
             question = "Which of them do? Their numbers (Enter for none)"
             confirmed = self._ask(question, "--water", None, partial(answers.chosen, doubted))
         return [each._replace(doubt=None) if each in confirmed else each for each in found]

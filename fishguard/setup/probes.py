@@ -12,6 +12,7 @@ from fishguard import topics
 from fishguard.config import Config, Mqtt, Power, Tank
 from fishguard.fusion.assessment import Level
 from fishguard.fusion.pace import Pace
+from fishguard.fusion.water import TRANSIT_S
 from fishguard.notify.checks import Check
 from fishguard.setup.listening import BrokerError, Message, address_of, listen
 from fishguard.setup.machine import read_only
@@ -23,7 +24,7 @@ from fishguard.water.quantities import Quantity, Reading, with_unit
 from fishguard.water.sensors import Sensor, sensor_readers
 
 _OXYGEN = {Quantity.DISSOLVED_OXYGEN, Quantity.OXYGEN_SATURATION}
-_PRESENT_S = 120
+_AGE_SHOWN_S = 120
 _RECALLED_S = 3 * 3600
 _SILENT = "check its power, its network and its topic; if it speaks seldom, try --listen 6m"
 
@@ -50,7 +51,7 @@ class WaterProbe:
         self.latest: dict[Quantity, Reading] = {}
         self._reader = reader
         self._complaints: dict[Quantity | None, str] = {}
-        self._is_offline = False
+        self._is_offline = self._says_online = False
 
     @property
     def is_heard(self) -> bool:
@@ -74,8 +75,9 @@ class WaterProbe:
     def hear(self, message: Message) -> None:
         parsed = self._reader.read(*message)
         self._is_offline = parsed.online is False or (self._is_offline and not any(parsed))
+        self._says_online |= bool(parsed.online)
         for reading in parsed.readings:
-            if (age_s := message.time - reading.time) <= _PRESENT_S:
+            if (age_s := message.time - reading.time) <= TRANSIT_S:
                 self.latest[reading.quantity] = reading
             elif not message.retained:
                 late = f"its {reading.quantity} is stamped {age_s / 60:.0f} min ago"
@@ -96,8 +98,10 @@ class WaterProbe:
             )
         if self.is_heard:
             age_s = time.time() - min(each.time for each in self.latest.values())
-            values += f" ({age_s / 60:.0f} min ago)" if age_s > _PRESENT_S else ""
+            values += f" ({age_s / 60:.0f} min ago)" if age_s > _AGE_SHOWN_S else ""
             return Check(self.subject, "warning" if complaint else "ok", _joined(values, complaint))
+        if self._says_online and not (self.latest or complaint):
+            return Check(self.subject, "warning", "online, but it has not spoken yet; try --listen 6m")
         if self.latest and not complaint:
             absent = ", ".join(sorted(self.promised - self.latest.keys()))
             complaint = f"no {absent}; check that sensor's cable, and its path in the config"

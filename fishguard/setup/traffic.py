@@ -51,13 +51,14 @@ class Traffic:
         topic = message.topic
         if (own := _OWN_INPUT.fullmatch(topic)) and own[1] not in self.own_tanks:
             self.own_tanks.append(own[1])
-        is_full = topic not in self.samples and len(self.samples) >= MAX_TOPICS
+        is_full = topic not in self.samples and len(self.samples) + len(self._availability) >= MAX_TOPICS
         if is_full or _NO_DEVICE.fullmatch(topic) or not topic.isprintable():
             return
-        self.samples[topic] = ascii(message.payload[:70])[2:-1]
         if state := _AVAILABILITY.fullmatch(message.payload):
             self._availability[topic.rpartition("/")[0]] = topic, state[1].lower() == b"on"
-        elif len(message.payload) <= MAX_MESSAGE_BYTES and len(self._found) < MAX_FINDINGS:
+            return
+        self.samples[topic] = ascii(message.payload[:70])[2:-1]
+        if len(message.payload) <= MAX_MESSAGE_BYTES and len(self._found) < MAX_FINDINGS:
             self._spoken.update(() if message.retained else _branches(topic))
             for found in findings(message):
                 if not (found.fault and found.place in self._found):

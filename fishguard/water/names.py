@@ -143,7 +143,9 @@ def _meaning_of_unit(name: str, said: list[str]) -> Meaning | None:
         return Meaning(_SATURATION, UNITS[_SATURATION]["%"], False, False, 1)
     unit, rest = unit_in(said, Quantity.TEMPERATURE)
     rest = [word for word in rest if not (word.isdigit() or word in _FILLER or word == "c")]
-    is_bare = set(rest) <= _WATER and unit and (len("".join(said)) > 1 or not name.isascii())
+    is_bare = (
+        set(rest) <= _WATER and unit and (len("".join(filter(str.isalpha, said))) > 1 or not name.isascii())
+    )
     if is_bare or ("t" in rest and set(rest) <= _WATER | {"t"} and (unit or len(set(rest)) > 1)):
         return Meaning(Quantity.TEMPERATURE, unit, bool(rest), bool(_WATER.intersection(rest)), 1)
     return None

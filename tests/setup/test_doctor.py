@@ -9,8 +9,9 @@ from fishguard.setup.machine import check_watchdog
 from fishguard.store.history import open_history
 from fishguard.store.lock import try_lock
 from fishguard.water.quantities import Quantity
+from tests.support.broker import Device
 from tests.support.daemon import NURSERY, Farm
-from tests.support.outside import free_port
+from tests.support.outside import eventually, free_port
 from tests.support.twilio import AUTH_TOKEN, Twilio
 
 
@@ -69,6 +70,7 @@ def test_each_fault_of_a_probe_has_its_own_mend(doctor, tmp_path, broker, speak)
     }
     device = speak(broker.port, messages)
     device.publish("lwt", "Offline", retain=True)
+    device.publish("slow/lwt", "Online", retain=True)
     device.publish("stale", "7.5", retain=True)
     sensors = [
         {"topic": "path", "ph": "$.ph"},
@@ -76,6 +78,7 @@ def test_each_fault_of_a_probe_has_its_own_mend(doctor, tmp_path, broker, speak)
         {"topic": "half", "ph": "$.ph", "salinity": "$.s"},
         {"topic": "late", "ph": "$.ph", "time": "$.at"},
         {"topic": "gone", "ph": "$", "availability": "lwt"},
+        {"topic": "slow", "ph": "$", "availability": "slow/lwt"},
         {"topic": "stale", "ph": "$"},
         {"topic": "low", "dissolved_oxygen": "$"},
     ]
@@ -87,6 +90,7 @@ def test_each_fault_of_a_probe_has_its_own_mend(doctor, tmp_path, broker, speak)
         "failed t1 probe half: ph 7, but no salinity",
         "failed t1 probe late: its ph is stamped 60 min ago; check its clock",
         "failed t1 probe gone: the broker says that it is offline",
+        "warning t1 probe slow: online, but",
         "failed t1 probe stale: not heard",
         "failed t2 probe fishguard/t2/water: not heard",
         "warning t1: 1.5 mg/L is low oxygen",
@@ -108,6 +112,15 @@ def test_what_the_running_daemon_stored_counts_for_a_slow_probe(doctor, tmp_path
     assert "ok t1 probe slow: ph 7.5 (4 min ago)" in said
     assert "failed t1 probe dead: not heard" in said
     assert "warning t1: no probe measures its oxygen" in said
+
+
+def test_beside_a_daemon_with_its_own_broker_and_passwords(doctor, tmp_path):
+    with Farm(tmp_path, broker={"probes": {"probe1": "hush"}}) as farm:
+        assert "warning probes: not checked" in doctor()
+        with Device(farm.start().port, login=("probe1", "hush")) as probe:
+            probe.water("t1", dissolved_oxygen=6.4)
+            said = eventually(lambda: "failed" not in (said := doctor()) and said)
+    assert "ok t1 probe fishguard/t1/water: dissolved_oxygen 6.4 mg/L" in said
 
 
 def test_a_bare_farm_on_a_broken_machine(doctor, tmp_path):

@@ -60,6 +60,7 @@ def test_meanings(expected, name):
         "Time",
         "t",
         "C",
+        "F2",
         "TempUnit",
         "Battery %",
     ],

@@ -26,7 +26,7 @@ _NAMES = {
         температура 温度 溫度"""
     ),
     _OXYGEN: word_set(
-        """do odo rdo ldo hdo od o2 do2 dox ox oxy oxygen dissolvedoxygen doxy disox sauerstoff
+        """do odo rdo ldo hdo od o2 do2 dox doobs ox oxy oxygen dissolvedoxygen doxy disox sauerstoff
         sauerstoffgehalt oxygène oxígeno oxigênio ossigeno oksygen oksigen oksijen zuurstof tlen кислород
         溶解氧 溶氧 含氧量 氧含量 溶存酸素 용존산소"""
     ),
@@ -44,23 +44,30 @@ _NAMES = {
 _WATER = _WATER_TEMPERATURE | word_set("water wasser agua eau acqua воды")
 # These name something near a measurement of the water: the air, the instrument, a statistic, a flag.
 _OTHER = word_set(
-    """air ambient ambiente ambiante outdoor outside indoor room luft lufttemperatur aire aria udara
+    """air ambient ambiente ambiante luft lufttemperatur aire aria udara
     extérieure exterior воздуха 气温 氣溫 気温 空气 空氣 室温 环境 環境 atm baro dew soil
-    panel internal board chip cpu core device housing case enclosure battery batt esp humidity
+    internal battery batt humidity
     min max minimum maximum std stdev sd deviation count delta diff change 最高 最低 最大 最小
     flag qc qa qf qual quality qualifier status error code cd alarm setpoint target limit threshold
     状态 报警 上限 下限 cal calibration offset slope coefficient compensation phase solubility demand flow
     mv millivolts v volt volts voltage ma adc partial torr kpa hpa mbar mmhg free unionized unionised"""
 )
-_PLACES = word_set("tank pond cage pen raceway basin site station location device 池塘 塘口 站点 断面 设备")
+# A temperature there is not the water's, unless it says so. An "outdoor pond's pH" is.
+_ELSEWHERE = word_set(
+    "outdoor outside indoor room panel board chip cpu core device housing case enclosure esp"
+)
+_PLACES = word_set(
+    """tank pond cage pen raceway basin site station location device entity sensor probe node logger
+    池塘 塘口 站点 断面 设备"""
+)
 _FILLER = word_set(
     """dissolved disolved conc concentration value level total n in of the disuelto dissous gelöster
     avg mean smp"""
 )
-VALUE_WORDS = word_set("value state result reading wert valor valeur 数值 监测值")
+VALUE_WORDS = word_set("value data state result reading wert valor valeur 数值 监测值")
 LABEL_WORDS = word_set(
     """entity parameter variable field quantity metric characteristic measurement sensor name type key topic
-    channel series mode 监测项 参数 指标 因子"""
+    channel series mode description 监测项 参数 指标 因子"""
 )
 UNIT_WORDS = word_set("unit units einheit unidad unité 单位")
 _ALL_NAMES = frozenset().union(*_NAMES.values())
@@ -74,7 +81,7 @@ _WORD = re.compile(
 _NATIVE_WORD = re.compile(rf"{_CHINESE}|[Тт]емпература|[Кк]ислород|°[CF]|µ[gS]")
 # A flag, a logger's panel, a setting, a conductivity.
 _NOT_WATER = re.compile(r"^\s*(f_|ptemp|temp ?unit$)|[mµu]S/cm", re.I)
-_SERIAL = re.compile(r"(?:lgr|sen)? ?s/n:? ?\w+|lbl:|(?<![a-z\d])\d+[a-z]\d{4,}", re.I)
+_SERIAL = re.compile(r"(?:lgr|sen)? ?s/n:? ?\w+|lbl:[^)]*|(?<![a-z\d])\d+[a-z]\d{4,}", re.I)
 _FOREIGN_DO = re.compile(r"\b[Dd]o (?!mg|ppm|sat|conc|per|pct|level|value|[\W\d])")  # "nível do tanque"
 _CAPITALS = re.compile(r"pH|mV|[mµu]g/?L|ODO(?=[a-z]{2})|^DO(?=[a-z]{2})")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])(?!H\b|V\b)|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -92,7 +99,10 @@ def words(name: str) -> list[str]:
     name = _FOREIGN_DO.sub("", _SERIAL.sub(" ", name[:300]).replace(" do ar", " air"))
     spaced = _HUMP.sub(" ", _CAPITALS.sub(lambda found: f" {found[0].lower()} ", name))
     text = re.sub(r"\b(?:(d)\.(o)|(p) (h))\b", r"\1\2\3\4", re.sub(r"[-_]", " ", plain(spaced)))
-    return [word.replace(" ", "") for word in _WORD.findall(text.replace("air sat", "sat"))]
+    return [
+        word.replace(" ", "")
+        for word in _WORD.findall(text.replace("air sat", "sat").replace("water quality", ""))
+    ]
 
 
 def count_native_words(text: str) -> int:
@@ -106,6 +116,8 @@ def meaning(name: str) -> Meaning | None:
     if _OTHER.intersection(said) or _NOT_WATER.search(name):
         return None
     quantity = next((each for each, names in _NAMES.items() if names.intersection(said)), None)
+    if quantity in (None, Quantity.TEMPERATURE) and _ELSEWHERE.intersection(said) and _WATER.isdisjoint(said):
+        return None
     if quantity in (_OXYGEN, _SATURATION):
         in_percent = quantity is _SATURATION or unit_in(said, _SATURATION)[0]
         if in_percent and unit_in(said, _OXYGEN)[0] and "%" not in said:
@@ -128,7 +140,7 @@ def names_the_water(name: str) -> bool:
 
 
 def names_something_else(name: str) -> bool:
-    return not _OTHER.isdisjoint(words(name))
+    return not (_OTHER | _ELSEWHERE).isdisjoint(words(name))
 
 
 def names_a_place(name: str) -> bool:

@@ -113,6 +113,33 @@ site_no\tdatetime\ttz_cd\t106480_00010\t106480_00010_cd\t106481_00020\t106484_00
         "+00:00",
         "监测时间,监测项,数值,单位\n2026-05-13 23:45,溶解氧,6.5,mg/L\n2026-05-13 23:45,水温,25,℃",
     ),
+    "HOBO, with labels and the time apart": (
+        "-05:00",
+        '#,Date,"Time, GMT-05:00","DO conc, mg/L (S/N: 2, LBL: temp test)","Temp, °F (S/N: 2, LBL: max)"\n'
+        "1,5/13/2026,11:45:00 PM,6.5,77",
+    ),
+    "HOBO, in Chinese": ("+08:00", '"日期 时间, GMT+08:00",DO 浓度,温度\n05/13/26 下午11时45分00秒,6.5,25'),
+    "Horiba": ("+00:00", "Time,Temperature,Dissolved Oxygen\n2026/05/13 23:45,25.00 °C,6.50 mg/L DO"),
+    "Korean": ("+00:00", "시간,수온,용존산소\n2026. 5. 13. 오후 11:45:00,25,6.5"),
+    "a region in each row": ("+08:00", "Time,DO,Temp\n2026-05-13 23:45:00 Asia/Shanghai,6.5,25"),
+    "merged cells": ("+00:00", "Time,Oxygen,,Temperature\n,% sat,mg/L,°C\n2026-05-13 23:45,78.7,6.5,25"),
+    "units above the names": ("+00:00", ",µg/L,°F\nTime,Oxygen,Temperature\n13 May 2026 23:45,6500,77"),
+    "a unit in the preamble": ("+00:00", "Oxygen unit: ppb\nTime,DO,Temp\n13 May 2026 23:45,6500,25"),
+    "a sensor for each quantity": (
+        "+00:00",
+        "time,sensor,do,temp\n2026-05-13 23:45,1,6.5,\n2026-05-13 23:45,2,,25",
+    ),
+    "Home Assistant": (
+        "+00:00",
+        """entity_id,state,last_changed
+sensor.water_quality_monitor_dissolved_oxygen,6.5,2026-05-13T23:45:00.000Z
+sensor.outdoor_temperature,9,2026-05-13T23:45:00.000Z
+sensor.outdoor_pond_water_temperature,25,2026-05-13T23:45:00.000Z""",
+    ),
+    "ThingSpeak": (
+        "+01:00",
+        "created_at,entry_id,Temperature (C),Dissolved Oxygen\n2026-05-13 23:45:00 CET,1,25,6.5",
+    ),
     "Norwegian": (
         "+00:00",
         "Dato;Klokkeslett;Oksygen (mg/l);Vanntemperatur;Lufttemperatur\n13.05.2026;23.45;6,5;25,0;9",
@@ -157,6 +184,7 @@ def test_a_spreadsheets_own_encoding(tmp_path, heading, encoding):
 @pytest.mark.parametrize(
     ("heading", "cells", "expected"),
     [
+        ("DO,sea level DO %,local DO %,own DO %", "6.5,80,81,82", {"dissolved_oxygen": 6.5}),
         ("DO,DO_sat", "6.5,8.2", {"dissolved_oxygen": 6.5}),
         ("DO (mg/L),DO sat (mg/L)", "6.5,8.2", {"dissolved_oxygen": 6.5}),
         ("DO,Salinity (mS/cm)", "<0.1,50", {"dissolved_oxygen": 0.1}),
@@ -172,6 +200,8 @@ def test_units_that_look_like_others(tmp_path, heading, cells, expected):
     ("text", "mend"),
     [
         ("time,Temperature,Humidity,pH\n2026-05-13,31,60,7", "may be the air's.*--column temperature="),
+        ("time,ph\n2026-05-13 12:45 CH,7\n2026-05-13 01:00 CH,7", "line 3.*day or night"),
+        ("time,Entity Name,do\n2026-05-13,A,6\n2026-05-13,B,3", '--where "Entity Name=A"'),
         ("time,O₂ concentration\n2026-05-13,203", "--unit dissolved_oxygen=umol/L"),
         ("池塘,时间,含氧量\n1号塘,2026-05-13,6\n2号塘,2026-05-13,3", '--where "池塘=1号塘"'),
     ],

@@ -80,6 +80,18 @@ def test_a_named_encoding_and_gzip(read):
     assert list(read(content, "log.csv.gz", encoding="gb18030").messages()) == CLEAN
 
 
+def test_text_that_is_called_a_workbook(read):
+    assert list(read("time\tdo\ttemp\n2026-05-13 23:45\t6.5\t25", "log.xls").messages()) == CLEAN[:1]
+
+
+def test_a_stray_cell_in_the_far_corner_is_refused_at_once(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = "x"
+    book.save(tmp_path / "log.xlsx")
+    with pytest.raises(InputError, match="XFD1048576"):
+        read_log(tmp_path / "log.xlsx")
+
+
 def test_a_workbook_with_notes_in_its_first_sheet(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Serial", 4711])
@@ -161,6 +173,8 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(read, text, mend, op
     [
         ("", "no rows"),
         ("time,ph\n", "no rows"),
+        ("<html><table>", "a web page"),
+        ("PK\x03\x04 cut short", "not a workbook"),
         ("time,ph\n08:00,7", "no column with dates"),
         ("time,ph\n13/02/2026,7\n14/02/2026,7\n02/15/2026,7", "line 4.*write all dates alike"),
         ("time,do,ph\n2026-05-13,6,5,7,1", "line 2.*decimal marks"),

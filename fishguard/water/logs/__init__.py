@@ -1,6 +1,7 @@
 """Logger files: one reader for CSV, TSV and workbooks, whatever wrote them.
 
-`table` finds the heading, `rows` and `columns` say what was measured, `stamps`, `times` and `zones` say when.
+`files`, `table` and `headings` find the table; `rows` and `columns` say what was measured;
+`stamps`, `times` and `zones` say when.
 """
 
 from fishguard.water.logs.log import Log, read_log

@@ -162,6 +162,11 @@ def measure(columns: list[Column], options: LogOptions) -> dict[Quantity, Measur
         rivals.setdefault(quantity, []).append(
             (doubt, column, Measured(numbers, unreadable, note, column.title))
         )
+    if _OXYGEN in rivals and _SATURATION in rivals:  # then it adds little, and is not worth a question
+        try:
+            _best(_SATURATION, rivals[_SATURATION])
+        except LogError:
+            del rivals[_SATURATION]
     best = {quantity: _best(quantity, rivals[quantity]) for quantity in Quantity if quantity in rivals}
     if {_OXYGEN, _SATURATION} <= best.keys() and not _is_percent(best[_SATURATION], best[_OXYGEN]):
         del best[_SATURATION]
@@ -207,7 +212,7 @@ def _numbers(column: Column, options: LogOptions) -> tuple[Floats, str, pd.Index
         if match := _CELL.fullmatch(
             re.sub(r"(?<=^\d),(?=\d{3}$)|(?<=^\d\d),(?=\d{3}$)", "", text) if in_thousands else text
         ):
-            suffix = "".join(words(match[2]))
+            suffix = "".join(word for word in words(match[2]) if word != "do")  # as in "6.5 mg/L DO"
             if not match[2] or suffix in units:
                 numbers[index] = float(match[1].replace(",", "."))
                 suffixes |= {suffix} - {""}

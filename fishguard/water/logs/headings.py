@@ -20,9 +20,10 @@ def find_headings(
 
     `spaced_lines` are the file's lines, if only spaces part its cells.
     """
-    rows = words[
-        max(range(len(words))[-_MOST_ROWS:], key=lambda at: (*_merit(words[at][1]), at), default=0) :
-    ]
+    start = max(range(len(words))[-_MOST_ROWS:], key=lambda at: (*_merit(words[at][1]), at), default=0)
+    rows = words[start:]
+    if start and any(map(_gives_unit, rows[0][1], words[start - 1][1])):
+        rows.append(words[start - 1])
     preamble = [" ".join(cells).strip() for line, cells in above if not rows or line < rows[0][0]]
     layers = [
         _under(spaced_lines[rows[0][0] - 1], spaced_lines[line - 1])
@@ -30,6 +31,8 @@ def find_headings(
         else cells
         for line, cells in rows
     ]
+    if len(layers) > 1:
+        layers[0] = _unmerged(*layers[:2])
     headings = [" ".join(dict.fromkeys(filter(None, cells))) for cells in zip_longest(*layers, fillvalue="")]
     return _explained(headings, preamble), "\n".join(preamble)
 
@@ -39,6 +42,18 @@ def _merit(cells: list[str]) -> tuple[int, bool, int]:
     named = sum(found.is_named for cell in cells if (found := meaning(cell)))
     timed = not named and any(map(NAMES_A_TIME.search, cells))
     return named, timed, 0 if named or timed else sum(map(bool, cells))
+
+
+def _gives_unit(name: str, cell: str) -> bool:
+    """Whether the cell is the unit that the name lacks, and nothing else."""
+    bare, whole = meaning(name), meaning(f"{name} {cell}")
+    return bool(bare and whole and not bare.unit and whole.unit and whole.other_words <= bare.other_words)
+
+
+def _unmerged(top: list[str], below: list[str]) -> list[str]:
+    """A spreadsheet's "Oxygen" may span a column in mg/L and one in percent."""
+    cells = zip_longest(["", *top], top, below, fillvalue="")
+    return [own or left * _gives_unit(left, unit) for left, own, unit in cells][: max(len(top), len(below))]
 
 
 def _under(top: str, line: str) -> list[str]:
@@ -51,13 +66,18 @@ def _under(top: str, line: str) -> list[str]:
 
 
 def _explained(headings: list[str], preamble: list[str]) -> list[str]:
-    """A preamble may say what a heading's code stands for, as in "# 106484 00300 Dissolved oxygen"."""
+    """A preamble may explain a code ("# 106484 00300 Dissolved oxygen"), or say "Temperature unit: °F"."""
     legend = {}
     for line in preamble:
         if entry := re.match(r"\W*((?:[A-Za-z]*\d+[\s_:=]+){1,3})(\D.*)", line):
             legend["_".join(re.findall(r"[^\W_]+", entry[1]))] = entry[2]
-    codes = (heading.partition(" ")[0] for heading in headings)
-    return [
-        f"{code} {legend[code]}" if code in legend and not meaning(heading) else heading
-        for code, heading in zip(codes, headings, strict=True)
-    ]
+    stated = [line for line in preamble if re.search(r"\bunits?\b", line, re.I)]
+    units = {said.quantity: said.unit.name for said in map(meaning, stated) if said and said.unit}
+
+    def explain(heading: str) -> str:
+        said, code = meaning(heading), heading.partition(" ")[0]
+        if not said:
+            return f"{code} {legend[code]}" if code in legend else heading
+        return heading if said.unit or said.quantity not in units else f"{heading} {units[said.quantity]}"
+
+    return list(map(explain, headings))

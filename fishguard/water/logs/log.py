@@ -87,10 +87,11 @@ def _read(table: Table, options: LogOptions) -> Log:
     refuse_second_table(table, rows[undated], timed[0], list(wide))
     left_out = {"rows with no readable time": rows.index[undated], "rows longer than the heading": too_long}
     rows, stamps = rows[~undated], stamps._replace(instants=stamps.instants[~undated])
-    refuse_mixed_places(table, rows, stamps.instants)
 
     columns = [wide_column(table, rows, at, said, units.get(at)) for at, said in wide.items()]
-    measured = measure(long_columns(table, rows, layout, options) if layout else columns, options)
+    columns = long_columns(table, rows, layout, options) if layout else columns
+    refuse_mixed_places(table, rows, stamps.instants, columns)
+    measured = measure(columns, options)
     if not measured:
         raise LogError(
             f"no water readings among {listed(table.headings)}; "

@@ -1,7 +1,10 @@
 """Which rows are one tank's readings."""
 
+from itertools import product
+
 import pandas as pd
 
+from fishguard.water.logs.columns import Column
 from fishguard.water.logs.options import LogError, LogOptions
 from fishguard.water.logs.table import Table, listed
 from fishguard.water.logs.times import Floats
@@ -36,15 +39,17 @@ def _place_columns(table: Table) -> list[int]:
     return [column for column, heading in enumerate(table.headings) if names_a_place(heading)]
 
 
-def refuse_mixed_places(table: Table, rows: pd.DataFrame, time: Floats) -> None:
+def refuse_mixed_places(table: Table, rows: pd.DataFrame, time: Floats, columns: list[Column]) -> None:
     """Several tanks in one file must not pass for one tank's history."""
-    for column in _place_columns(table):
-        by_place = pd.Series(time).groupby(rows[column].str.strip().to_numpy())
-        spans = by_place.agg(["min", "max"]).sort_values("min")
+    for at, column in product(_place_columns(table), columns):
+        codes, places = pd.factorize(rows[at].str.strip().where(column.cells.notna()))
+        spans = (
+            pd.Series(time).groupby(codes).agg(["min", "max"]).drop(-1, errors="ignore").sort_values("min")
+        )
         if (spans["min"] <= spans["max"].cummax().shift()).any():
             raise LogError(
-                f"{table.title(column)} holds several places ({listed(list(spans.index))}); "
-                f'choose one with --where "{table.headings[column]}={spans.index[0]}"'
+                f"{table.title(at)} holds several places ({listed(list(places))}); "
+                f'choose one with --where "{table.headings[at]}={places[0]}"'
             )
 
 

@@ -1,31 +1,24 @@
-"""From a file to its table: the text, the separator, and the heading under any preamble."""
+"""From a file to its table: the separator, and the heading under any preamble."""
 
 import csv
-import gzip
 import io
 import re
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 import pandas as pd
-from charset_normalizer import CharsetMatch, from_bytes
-from python_calamine import CalamineError
 
+from fishguard.water.logs.files import decode, is_workbook, read_bytes, read_sheets
 from fishguard.water.logs.headings import NAMES_A_TIME, Row, find_headings
 from fishguard.water.logs.options import LogError, LogOptions
 from fishguard.water.logs.times import has_clock, has_date
-from fishguard.water.names import count_native_words, meaning
+from fishguard.water.names import meaning
 
-MAX_TEXT_BYTES = 500_000_000
-MAX_WORKBOOK_BYTES = 100_000_000
 _HEAD_LINES = 1000  # the heading must start within these
 _HEAD_CHARACTERS = 1_000_000
 _SAMPLE_ROWS = 100
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030", "cp950", "cp932", "cp1251"]
 _SEPARATORS = ",;\t| "
 _NUMBER = re.compile(r"[+−-]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][+-]?\d+)?")
 
@@ -107,14 +100,10 @@ def open_table(path: Path, options: LogOptions) -> Table:
 
 
 def _best_table(path: Path, options: LogOptions) -> Table:
-    is_workbook = path.suffix.lower() in _WORKBOOKS
-    raw = _read_bytes(path, MAX_WORKBOOK_BYTES if is_workbook else MAX_TEXT_BYTES)
-    if not is_workbook:
-        return _find_table(_decode(raw, options.encoding), _SEPARATORS, options)
-    try:
-        sheets = pd.read_excel(io.BytesIO(raw), None, header=None, dtype=object, engine="calamine")
-    except (CalamineError, ValueError) as error:
-        raise LogError(f"not a workbook that can be opened ({error}); save it again as xlsx or CSV") from None
+    raw = read_bytes(path)
+    if not is_workbook(raw):
+        return _find_table(decode(raw, options.encoding), _SEPARATORS, options)
+    sheets = read_sheets(raw)
     if options.sheet is not None and options.sheet not in sheets:
         raise LogError(f'no sheet "{options.sheet}"; it has: {", ".join(sheets)}')
     tables = {
@@ -128,30 +117,6 @@ def _best_table(path: Path, options: LogOptions) -> Table:
             f'several sheets hold readings ({", ".join(with_water)}); choose with --sheet "{with_water[0]}"'
         )
     return max(tables.values(), key=lambda table: _merit(table, options))
-
-
-def _read_bytes(path: Path, limit: int) -> bytes:
-    try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            raw = b"" if path.stat().st_size > limit else file.read(limit + 1)
-        if max(len(raw), path.stat().st_size) > limit:
-            raise LogError(f"larger than {limit // 1_000_000} MB; split it, by year for example")
-    except (OSError, EOFError, zlib.error) as error:
-        raise LogError(f"{getattr(error, 'strerror', None) or error}; check the path and the file") from None
-    return raw
-
-
-def _decode(raw: bytes, encoding: str | None) -> str:
-    fitting = from_bytes(raw, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=100)
-    if not (best := max(fitting, key=_fitness, default=None)):
-        raise LogError(f"not text in {encoding or 'a usual encoding'}; name it, such as --encoding cp1250")
-    # A logger that loses power leaves zeros in its file.
-    return str(best).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
-
-
-def _fitness(text: CharsetMatch) -> tuple[bool, int, bool]:
-    head = text.raw[:_HEAD_CHARACTERS].decode(text.encoding, "ignore")
-    return text.encoding.startswith("utf"), count_native_words(head), text.encoding == "cp1252"
 
 
 def _find_table(text: str, separators: str, options: LogOptions) -> Table:
@@ -202,6 +167,7 @@ def _tables(text: str, separator: str, lines: list[str]) -> Iterator[Table]:
 
 
 def _is_stamp(cell: str) -> bool:
+    cell = re.sub(r"(?:GMT|UTC) ?[+-][\d:]+", "", cell)  # "Time, GMT-05:00" is a heading
     return (has_date(cell) or has_clock(cell)) and sum(map(str.isalpha, cell)) < 10
 
 

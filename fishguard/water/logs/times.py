@@ -25,13 +25,19 @@ _MONTH_STARTS = (  # in the languages of western Europe
     "jul|juil|lug aug|ago|aou se[pt] o[ck]t|out|ott nov de[czs]|dic"
 )
 _MONTHS = [re.compile(starts) for starts in _MONTH_STARTS.split()]
-_ZONE = r"(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?(?![\d/.-])|Z|[A-Z]{1,4}T\b|UTC"
+_ZONE = r"(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?(?![\d/.-])|\[?[A-Z][a-z]+/[\w/-]+\]?|Z|[A-Z]{1,4}T\b|UTC"
 _HALF = r"[AaPp]\.? ?[Mm]\b\.?"
-_CLOCK = re.compile(rf"((?:[上下]午 ?)?\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?{_HALF})?(?: ?(?:{_ZONE}))?)")
-_CLOCK_PARTS = re.compile(rf"([上下]午)? ?(\d+):(\d+)(?::([\d.,]+))? ?({_HALF})? ?(.*)")
+_AFTERNOON = ("下午", "午後", "오후", "PM")
+_HALF_FIRST = "|".join([*_AFTERNOON, "上午", "午前", "오전", "AM"])
+_CLOCK = re.compile(
+    rf"((?:(?:{_HALF_FIRST}) ?)?\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?{_HALF})?(?: ?(?:{_ZONE}))?)"
+)
+_CLOCK_PARTS = re.compile(rf"({_HALF_FIRST})? ?(\d+):(\d+)(?::([\d.,]+))? ?({_HALF})? ?(.*)")
 _CLOCKS_WITHOUT_COLON = [
     (
-        re.compile(r"(?:(?<=[\d日][ T])|(?<=日))(\d\d?)[.h时時](\d\d)(?:[.m分](\d\d)[s秒]?|分)?(?![\d./-])"),
+        re.compile(
+            r"(?:(?<=[\d日][ T])|(?<=[日午]))(\d\d?)[.h时時](\d\d)(?:[.m分](\d\d)[s秒]?|分)?(?![\d./-])"
+        ),
         r"\1:\2:\3",
     ),
     (re.compile(r"(?:(?<=^\d{8})[T _-]?|(?<=\d\d[T ]))(\d\d)(\d\d)(\d\d)?(?=Z|[+-]|$)"), r" \1:\2:\3"),
@@ -88,10 +94,10 @@ def _parse_clock(text: str) -> tuple[float, str]:
     match = _CLOCK_PARTS.fullmatch(text)
     if not match:
         return 0, ""
-    chinese_half, hour, minute, second, half, zone = match.groups("")
+    half_first, hour, minute, second, half, zone = match.groups("")
     hours, seconds = int(hour), float(second.replace(",", ".") or 0)
-    if (half or chinese_half) and hours <= 12:
-        hours = hours % 12 + 12 * (half.lower().startswith("p") or chinese_half == "下午")
+    if (half or half_first) and hours <= 12:
+        hours = hours % 12 + 12 * (half.lower().startswith("p") or half_first in _AFTERNOON)
     total = hours * 3600 + int(minute) * 60 + seconds
     return (total if total <= DAY_S and int(minute) < 60 and seconds < 61 else np.nan), zone
 
@@ -136,6 +142,7 @@ def parse_wall_times(cells: "pd.Series[str]", order: str | None, hint: str | Non
     (date_codes, dates), (clock_codes, clocks) = _split_all(cells.tolist())
     seconds, zone_names = zip(*map(_parse_clock, clocks), strict=True)
     time_of_day = np.array(seconds, float)[clock_codes]
+    _refuse_half_days(time_of_day // 3600, date_codes, cells)
     readings = [_readings_of(text) for text in dates]
     by_order = {
         each: np.array([day.get("", day.get(each, np.nan)) for day in readings])[date_codes] * DAY_S
@@ -155,6 +162,14 @@ def parse_wall_times(cells: "pd.Series[str]", order: str | None, hint: str | Non
         )
     zones = pd.Categorical(zone_names)[clock_codes]
     return WallTimes(by_order[chosen], zones, chosen if in_doubt else None)
+
+
+def _refuse_half_days(hours: Floats, days: NDArray[np.intp], cells: "pd.Series[str]") -> None:
+    """A clock that goes from 12 to 1 has lost its AM and PM, or spells them in a way that we do not know."""
+    wraps = (hours[:-1] == 12) & (hours[1:] == 1) & (days[:-1] == days[1:])
+    if wraps.any() and not (hours > 12).any():
+        line = cells.index[wraps.argmax() + 1]
+        raise LogError(f'line {line}: "{cells[line]}" may be day or night; export it with 24-hour times')
 
 
 def _choose_order(by_order: dict[str, Floats], cells: "pd.Series[str]", hint: str | None) -> str:

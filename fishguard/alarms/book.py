@@ -142,7 +142,7 @@ def _absorb(alarm: Alarm, trouble: Assessment) -> bool:
         device=trouble.device,
         also=tuple({*causes, *trouble.also} - {trouble.cause, UNEXPLAINED}),
         confidence=before.confidence,
-        model_confidence=before.model_confidence,
+        chance_real=before.chance_real,
         runner_up=before.runner_up,
         severity=trouble.severity,
         evidence=evidence,

@@ -1,6 +1,6 @@
 """How the command line talks to the daemon: a line of JSON each way, on a socket in the data folder.
 
-Whoever may enter that folder may command the daemon. This module imports little, so that `ack` starts quickly.
+Whoever may enter that folder may command the daemon. This imports little, so that `ack` starts quickly.
 """
 
 import json

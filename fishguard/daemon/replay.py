@@ -34,9 +34,19 @@ def replay(
     altitude_m: float = 0,
     faults: Iterable[Reading] = (),
 ) -> Iterator[AlarmEvent]:
+    return play(TankMonitor(tank, profile, zone, altitude_m), zone, readings, observations, faults)
+
+
+def play(
+    monitor: TankMonitor,
+    zone: tzinfo,
+    readings: Iterable[Reading],
+    observations: Iterable[Observation],
+    faults: Iterable[Reading] = (),
+    until_s: float | None = None,
+) -> Iterator[AlarmEvent]:
     """Each input is in order of time."""
-    monitor = TankMonitor(tank, profile, zone, altitude_m)
-    name = tank.id
+    name = monitor.tank.id
     core = Core(name, {name: (name, monitor)}, zone, seed=0)
     by_time = attrgetter("time")
     time_s, chores_s = None, -inf
@@ -60,7 +70,7 @@ def replay(
             monitor.learn()
             monitor.take_counts()
     if time_s is not None:
-        yield from run_until(core, time_s + RUN_ON_S)
+        yield from run_until(core, until_s or time_s + RUN_ON_S)
 
 
 def run_until(core: Core, end_s: float) -> Iterator[AlarmEvent]:

@@ -5,6 +5,7 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 UNEXPLAINED, LOW_OXYGEN, HEAT = "unexplained", "low_oxygen", "high_temperature"
+FALSE_ALARM = "false_alarm"
 
 
 class Level(IntEnum):
@@ -29,7 +30,7 @@ class Assessment:
     device: str | None = None  # set for equipment trouble only
     also: tuple[str, ...] = ()  # the story's other causes
     confidence: float = 1.0
-    model_confidence: float = 1.0  # before the farmer's verdicts on earlier alarms
+    chance_real: float = 1.0  # that it is no false alarm, before the farmer's verdicts on earlier ones
     runner_up: dict[str, Any] | None = None  # {"cause", "confidence"}; the cause may be "false_alarm"
     severity: float = 0  # how far past the critical limit; a rise of 1 means that things have worsened
     evidence: dict[str, Any] = field(default_factory=dict)

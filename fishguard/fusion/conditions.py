@@ -47,7 +47,8 @@ class Scene(Protocol):
     def is_feeding(self) -> bool: ...
 
 
-Truth = Callable[[Scene], bool | None]
+Facts = dict[str, bool | None]  # by the text of each test in a condition
+Test = Callable[[Scene], bool | None]
 Number = Callable[[Scene], list[float]]
 
 
@@ -56,24 +57,34 @@ class Condition:
         self.text = " ".join(str(text).split())
         self.measures: set[str] = set()
         self.labels: set[str | None] = set()  # None for the count of all fish
+        self._tests: dict[str, Test] = {}
         if len(self.text) > MAX_CHARACTERS:
             raise ValueError(f"longer than {MAX_CHARACTERS} characters; split it into several rules")
         try:
-            self.holds = self._truth(ast.parse(self.text.lower(), mode="eval").body)
+            self.holds = self._logic(ast.parse(self.text.lower(), mode="eval").body)
         except (SyntaxError, RecursionError, OverflowError):
             raise ValueError(
                 f'cannot read "{self.text}"; write it like "dissolved_oxygen < 5.5 and temperature > 28", '
                 "with no units"
             ) from None
 
-    def _truth(self, node: ast.expr) -> Truth:
+    def look(self, scene: Scene) -> Facts:
+        """Every test is made each time, so that those of change see every reading."""
+        return {text: test(scene) for text, test in self._tests.items()}
+
+    def _logic(self, node: ast.expr) -> Callable[[Facts], bool | None]:
         match node:
             case ast.BoolOp(op, values):
-                parts, decisive = [self._truth(value) for value in values], isinstance(op, ast.Or)
-                return lambda scene: _join([part(scene) for part in parts], decisive)
+                parts, decisive = [self._logic(value) for value in values], isinstance(op, ast.Or)
+                return lambda facts: _join([part(facts) for part in parts], decisive)
             case ast.UnaryOp(ast.Not(), operand):
-                part = self._truth(operand)
-                return lambda scene: None if (truth := part(scene)) is None else not truth
+                part = self._logic(operand)
+                return lambda facts: None if (truth := part(facts)) is None else not truth
+        self._tests[ast.unparse(node)] = self._test(node)
+        return operator.itemgetter(ast.unparse(node))
+
+    def _test(self, node: ast.expr) -> Test:
+        match node:
             case ast.Compare(left, ops, others) if all(type(op) in _COMPARISONS for op in ops):
                 numbers = [self._number(side) for side in (left, *others)]
                 tests = [_COMPARISONS[type(op)] for op in ops]

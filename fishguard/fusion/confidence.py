@@ -1,62 +1,64 @@
 """How likely an alarm's cause is, and what else it could be. It never decides or delays an alarm."""
 
-from collections.abc import Iterable
-from math import exp, log
-from typing import Any, NamedTuple
+import json
+from dataclasses import replace
+from enum import IntEnum
+from functools import cache
+from importlib.resources import files
+from math import exp
 
-from fishguard.fusion.assessment import Assessment
+from fishguard.fusion.assessment import FALSE_ALARM, UNEXPLAINED, Assessment
+from fishguard.fusion.clues import Clues
+from fishguard.fusion.verdicts import Verdicts
 
-VERDICTS_KEPT = 100
-PRIOR_SPREAD = 1.5  # in log-odds: how far a farm may be expected to differ from the shipped model
-SUREST = 0.999
-
-
-class Verdict(NamedTuple):
-    kind: str
-    expected: float  # the model's confidence, before any verdict
-    is_real: bool
+OWN_RULE_CONFIDENCE = 0.9  # no model knows a farm's own rule; the farmer's verdicts move it from here
 
 
-def kind_of(trouble: Assessment) -> str:
-    return " ".join([trouble.cause, *sorted(trouble.sources)])
+class Answer(IntEnum):
+    """What can be behind an alarm."""
+
+    FIRST_SUSPECT = 0
+    SECOND_SUSPECT = 1
+    SOMETHING_ELSE = 2  # the fish are in distress, for no cause that a probe measures
+    FALSE_ALARM = 3
 
 
-class Verdicts:
-    """What the farmer said of past alarms, as a shift in the log-odds of each kind of alarm."""
-
-    def __init__(self) -> None:
-        self._verdicts: dict[str, Verdict] = {}
-        self._shifts: dict[str, float] = {}
-
-    def add(self, alarm_id: str, verdict: Verdict) -> None:
-        self._verdicts[alarm_id] = verdict
-        if len(self._verdicts) > VERDICTS_KEPT:
-            del self._verdicts[next(iter(self._verdicts))]
-        self._shifts.clear()
-
-    def recalibrated(self, kind: str, expected: float) -> float:
-        if kind not in self._shifts:
-            self._shifts[kind] = _likeliest_shift([it for it in self._verdicts.values() if it.kind == kind])
-        return _shifted(expected, self._shifts[kind])
-
-    def memory(self) -> dict[str, Any]:
-        return dict(self._verdicts)
-
-    def restore(self, memory: dict[str, Iterable[Any]]) -> None:
-        for alarm_id, verdict in memory.items():
-            self.add(alarm_id, Verdict(*verdict))
+def candidates(trouble: Assessment, clues: Clues) -> dict[Answer, str]:
+    """The answers that are possible for this alarm, each with the cause that it names."""
+    fish = {Answer.SOMETHING_ELSE: UNEXPLAINED} if trouble.behaviour else {}
+    return dict(zip(Answer, clues.suspects, strict=False)) | fish | {Answer.FALSE_ALARM: FALSE_ALARM}
 
 
-def _shifted(probability: float, shift: float) -> float:
-    probability = min(max(probability, 1 - SUREST), SUREST)
-    return 1 / (1 + exp(-log(probability / (1 - probability)) - shift))
+@cache
+def _weights() -> dict[str, list[float]]:
+    """Of a multinomial logistic regression: for each fact, its weight towards each answer."""
+    model = json.loads((files("fishguard.rules") / "confidence.json").read_text())
+    return dict(model["weights"])
 
 
-def _likeliest_shift(verdicts: list[Verdict]) -> float:
-    """Bisects the slope of the log-posterior, which only falls."""
-    low, high = -16.0, 16.0
-    for _ in range(24 if verdicts else 0):
-        shift = (low + high) / 2
-        slope = sum(it.is_real - _shifted(it.expected, shift) for it in verdicts) - shift / PRIOR_SPREAD**2
-        low, high = (shift, high) if slope > 0 else (low, shift)
-    return (low + high) / 2
+def chances(trouble: Assessment, clues: Clues) -> dict[str, float]:
+    facts = clues.facts | {"always": 1}
+    odds = {
+        cause: exp(sum(weights[answer] * facts[name] for name, weights in _weights().items()))
+        for answer, cause in candidates(trouble, clues).items()
+    }
+    return {cause: it / sum(odds.values()) for cause, it in odds.items()}
+
+
+def appraise(trouble: Assessment, clues: Clues, verdicts: Verdicts) -> Assessment:
+    if trouble.evidence.get("rule", "").startswith("rules."):
+        others = {trouble.cause: OWN_RULE_CONFIDENCE, FALSE_ALARM: 1 - OWN_RULE_CONFIDENCE}
+    else:
+        others = chances(trouble, clues)
+    expected = others.pop(trouble.cause)
+    # A verdict says whether there was any trouble, so the causes keep their proportions.
+    real = 1 - others[FALSE_ALARM]
+    now_real = verdicts.recalibrated(trouble, real)
+    others = {cause: it * now_real / real for cause, it in others.items()} | {FALSE_ALARM: 1 - now_real}
+    runner_up = max(others, key=lambda cause: others[cause])
+    return replace(
+        trouble,
+        confidence=round(expected * now_real / real, 3),
+        chance_real=round(real, 4),
+        runner_up={"cause": runner_up, "confidence": round(others[runner_up], 3)},
+    )

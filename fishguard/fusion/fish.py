@@ -18,6 +18,7 @@ JUDGE_EVERY_S = 1.0
 NORMAL_NEEDS_S = 60.0  # until then faint detections are shown, but not judged
 HIGHEST_NORMAL = 2 / 3  # of the share that means distress: a slow decline must not become normal
 NORMAL_HEADROOM = 1.5
+CHANCE_SPREADS = 2
 CALM_SHARE = 0.6  # of the share that means distress
 
 Frame = Counter[tuple[str, int]]  # see normal.Tally
@@ -156,7 +157,10 @@ class CameraView:
     def _verdict(self, label: str, counts: Mapping[str, float], normal: float) -> tuple[float, float, float]:
         """The excess, the share and its normal."""
         rule, share = self.profile.behaviour(label), share_of(counts, label)
-        excess = share / min(normal * NORMAL_HEADROOM + rule.share, (1 + normal) / 2 + 0.01)
+        # Among few fish, the detector's usual mistakes fall together by chance.
+        chance = CHANCE_SPREADS * (normal * (1 - normal) / max(self.fish, 1)) ** 0.5
+        allowed = max(normal * NORMAL_HEADROOM, min(normal * NORMAL_HEADROOM + chance, rule.share))
+        excess = share / min(allowed + rule.share, (1 + normal) / 2 + 0.01)
         if counts.get(label, 0) < rule.fish and share < self.profile.fish.mass_share:
             excess = min(excess, CALM_SHARE / 2)
         return excess, share, normal

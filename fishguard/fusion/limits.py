@@ -1,6 +1,6 @@
 """A quantity's limits, and the cause that each side of them names."""
 
-from collections.abc import Mapping
+from collections.abc import Generator, Mapping
 from functools import cached_property
 from math import inf
 from typing import Annotated, Any, NamedTuple, Self
@@ -129,6 +129,10 @@ class Limits(Section):
             except ValueError as error:
                 raise ValueError(f"{key}: {error}") from None
         return table | bands
+
+    def __iter__(self) -> Generator[tuple[str, Limit]]:
+        """Pydantic's own would also give the cached `edges`."""
+        yield from ((name, getattr(self, name)) for name in Limits.model_fields)
 
     def __getitem__(self, quantity: Quantity) -> Limit:
         limit: Limit = getattr(self, quantity)

@@ -1,15 +1,14 @@
 """One tank: what its probes and cameras say goes in, and its troubles come out."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from datetime import tzinfo
 from typing import Any
 
 from fishguard.clock import Instant, Moment
 from fishguard.fusion.assessment import Assessment, Relief
-from fishguard.fusion.confidence import Verdict, Verdicts, kind_of
+from fishguard.fusion.clues import Clues, gather
+from fishguard.fusion.confidence import appraise
 from fishguard.fusion.counts import MinuteCounts
-from fishguard.fusion.diagnosis import VITAL as VITAL
 from fishguard.fusion.diagnosis import Diagnosis
 from fishguard.fusion.equipment import Equipment
 from fishguard.fusion.fish import JUDGE_EVERY_S, CameraView, frame_of
@@ -19,6 +18,7 @@ from fishguard.fusion.profile import Profile
 from fishguard.fusion.schedule import Schedule
 from fishguard.fusion.settings import TankRules
 from fishguard.fusion.state import camera_state, forecast_state, readings_state
+from fishguard.fusion.verdicts import Verdicts
 from fishguard.fusion.water import Water
 from fishguard.vision.observation import Observation
 from fishguard.water.quantities import Quantity, Reading
@@ -29,7 +29,7 @@ MAX_CAMERAS = 64
 
 class TankMonitor:
     def __init__(self, tank: TankRules, profile: Profile, zone: tzinfo, altitude_m: float = 0) -> None:
-        self._tank = tank
+        self.tank = tank
         self._schedule = Schedule(tank, zone)
         self._water = Water(tank, profile, altitude_m)
         self._views: dict[str, CameraView] = {}
@@ -59,7 +59,7 @@ class TankMonitor:
         if (view := self._views.get(camera)) is None:
             if len(self._views) >= MAX_CAMERAS:
                 raise ValueError(f"a tank may have at most {MAX_CAMERAS} cameras")
-            pace = Pace(now.steady_s, self._tank.stale_after, gaps_s)
+            pace = Pace(now.steady_s, self.tank.stale_after, gaps_s)
             view = self._views[camera] = CameraView(camera, self._profile, pace)
         return view
 
@@ -128,7 +128,7 @@ class TankMonitor:
 
     def feedback(self, trouble: Assessment, real: bool, alarm_id: str) -> None:
         """A person's verdict on an alarm. A second one on the same alarm replaces the first."""
-        self._verdicts.add(alarm_id, Verdict(kind_of(trouble), trouble.model_confidence, real))
+        self._verdicts.add(alarm_id, trouble, real)
 
     # What goes out
 
@@ -138,13 +138,10 @@ class TankMonitor:
 
     def appraised(self, trouble: Assessment, moment: Moment) -> Assessment:
         """The trouble with its confidence. That takes time, so it is worked out only to tell someone."""
-        if trouble.device:
-            return trouble
-        return replace(
-            trouble,
-            confidence=round(self._verdicts.recalibrated(kind_of(trouble), 0.8), 3),
-            model_confidence=0.8,
-        )
+        return trouble if trouble.device else appraise(trouble, self.clues(trouble, moment), self._verdicts)
+
+    def clues(self, trouble: Assessment, moment: Moment) -> Clues:
+        return gather(trouble, self._profile, self._water, self._views, self._schedule, moment)
 
     def relief(self, trouble: Assessment, moment: Moment) -> Relief | None:
         """How far a trouble has eased. None if there is no fresh evidence either way."""

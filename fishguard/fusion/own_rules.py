@@ -6,7 +6,7 @@ from math import inf
 
 from fishguard.clock import Moment
 from fishguard.fusion.assessment import Assessment, Level
-from fishguard.fusion.conditions import TOXIC_AMMONIA
+from fishguard.fusion.conditions import TOXIC_AMMONIA, Facts
 from fishguard.fusion.fish import CameraView
 from fishguard.fusion.normal import share_of
 from fishguard.fusion.profile import OwnRule, Profile
@@ -27,7 +27,7 @@ class OwnRules:
     def __init__(self, tank: str, water: Water, views: Mapping[str, CameraView], schedule: Schedule) -> None:
         self._tank, self._water, self._views, self._schedule = tank, water, views, schedule
         self.rules: dict[str, OwnRule] = {}
-        self._truths: dict[str, bool | None] = {}
+        self._facts: dict[str, Facts] = {}
         self._since_s: dict[str, float] = {}
         self._pasts: dict[tuple[str, str, float], Past] = defaultdict(deque)
 
@@ -44,8 +44,8 @@ class OwnRules:
     def troubles(self, moment: Moment) -> Iterator[Assessment]:
         self._moment = moment
         for name, rule in self.rules.items():
-            self._truths[name] = rule.when.holds(self)
-            if not self._truths[name]:
+            self._facts[name] = rule.when.look(self)
+            if not rule.when.holds(self._facts[name]):
                 self._since_s.pop(name, None)
             elif moment.reached(self._since_s.setdefault(name, moment.steady_s) + rule.hold):
                 used = {"water": rule.when.measures, "camera": rule.when.labels}
@@ -57,6 +57,7 @@ class OwnRules:
                     evidence={
                         "rule": f"rules.{name}",
                         "detail": (rule.message or rule.when.text).rstrip("."),
+                        "conditions": self._facts[name],
                         "readings": self._water.fresh_values(moment),
                     },
                 )
@@ -66,10 +67,15 @@ class OwnRules:
         level, as_of_s = Level.NONE, inf
         for name, rule in self.rules.items():
             if (rule.cause or name) == trouble.cause:
-                if self._truths[name]:
+                facts = self._facts[name]
+                if rule.when.holds(facts):
                     level = max(level, rule.level)
-                if trouble.evidence.get("rule") == f"rules.{name}":
-                    if self._truths[name] is None:
+                elif trouble.evidence.get("rule") == f"rules.{name}":
+                    # What has become unknown is taken to be as it was when the rule last held.
+                    before = trouble.evidence["conditions"]
+                    if rule.when.holds(
+                        {key: before.get(key) if it is None else it for key, it in facts.items()}
+                    ):
                         return None
                     as_of_s = self._heard_s(rule)
         return level, as_of_s

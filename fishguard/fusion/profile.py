@@ -6,10 +6,10 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, PlainValidator, model_validator
+from pydantic import AfterValidator, Field, PlainValidator, field_validator, model_validator
 
 from fishguard.errors import InputError
-from fishguard.fusion.assessment import Level
+from fishguard.fusion.assessment import FALSE_ALARM, Level
 from fishguard.fusion.conditions import Condition
 from fishguard.fusion.limits import SIDES, LevelName, Limits
 from fishguard.settings import Seconds, Section, read_toml, suggest, validate
@@ -103,10 +103,17 @@ class Profile(Section):
     advice: Advice
     rules: dict[str, OwnRule] = Field(default_factory=dict, max_length=MAX_OWN_RULES)
 
+    @field_validator("rules", mode="before")
+    @classmethod
+    def _refuse_nameless_rules(cls, rules: Any) -> Any:
+        if not isinstance(rules, dict) or not all(isinstance(rule, dict) for rule in rules.values()):
+            raise ValueError("write each rule as a table with a name, like [rules.night_sag]")
+        return rules
+
     @model_validator(mode="after")
     def _check_own_rules(self) -> Self:
         for name, rule in self.rules.items():
-            if name in Advice.model_fields:
+            if name in (*Advice.model_fields, FALSE_ALARM):
                 raise ValueError(f"rules.{name}: fishguard uses this name itself; choose another")
             if not re.fullmatch(r"\w[\w -]{0,39}", name):
                 raise ValueError(f'rules: "{name}" is no name for a rule; use up to 40 letters, digits and _')
@@ -136,6 +143,7 @@ class RuleBook:
         shipped = [Path(str(files("fishguard.rules") / name)) for name in ("common.toml", "species.toml")]
         self._files = [(path, read_toml(path)) for path in [*shipped, *filter(None, [farm_file])]]
         self._profiles: dict[str, Profile] = {}
+        self._has_farm_file = farm_file is not None
         for path, table in self._files:
             species = table.get("species", {})
             if not isinstance(species, dict) or not all(isinstance(own, dict) for own in species.values()):
@@ -152,9 +160,19 @@ class RuleBook:
             self._profiles[species] = self._add_up(species)
         return self._profiles[species]
 
+    def all_profiles(self) -> tuple[dict[str, Profile], dict[str, InputError]]:
+        """By species. A farm's limits may suit its own fish, and cross those of a species that it lacks."""
+        faults = {}
+        for species in self.species:
+            try:
+                self.profile(species)
+            except InputError as fault:
+                faults[species] = fault
+        return dict(sorted(self._profiles.items())), faults
+
     def check_tanks(self, ids: Collection[str]) -> None:
         """A rule for a mistyped tank would never ring."""
-        for profile in map(self.profile, self.species):
+        for profile in self.all_profiles()[0].values() if self._has_farm_file else ():
             for name, rule in profile.rules.items():
                 for tank in set(rule.tanks) - set(ids):
                     place = f"{self._files[-1][0]}: rules.{name}.tanks"

@@ -5,12 +5,15 @@ from datetime import datetime, tzinfo
 from fishguard.clock import Moment
 from fishguard.fusion.settings import DAY_S, TankRules
 
+EXPECTING_S = 600  # fish crowd the surface before a feed is due
+
 
 class Schedule:
     """Each answer also tells the moment when it will change, so that no rule waits for a message."""
 
     def __init__(self, tank: TankRules, zone: tzinfo) -> None:
         self._tank, self.zone = tank, zone
+        self._feeds_s = [(at_s - EXPECTING_S, at_s + tank.feeding_lasts) for at_s in tank.feeding_times]
         self._minute, self._minute_of_day_s = 0.0, 0
 
     def time_of_day_s(self, moment: Moment) -> float:
@@ -21,16 +24,16 @@ class Schedule:
         return self._minute_of_day_s + second
 
     def is_between(self, start_s: float, end_s: float, moment: Moment) -> bool:
-        since_s, length_s = (self.time_of_day_s(moment) - start_s) % DAY_S, (end_s - start_s) % DAY_S
+        now_s = self.time_of_day_s(moment)
+        since_s, length_s = (now_s - start_s) % DAY_S, (end_s - start_s) % DAY_S
         is_inside = since_s < length_s
         # At least hourly, since the clocks may change before then.
-        left_s = min((length_s if is_inside else DAY_S) - since_s, 3600 - self.time_of_day_s(moment) % 3600)
+        left_s = min((length_s if is_inside else DAY_S) - since_s, 3600 - now_s % 3600)
         moment.reached(moment.steady_s + max(left_s, 1e-3))
         return is_inside
 
     def is_feeding(self, moment: Moment) -> bool:
-        lasts_s = self._tank.feeding_lasts
-        return any(self.is_between(at_s, at_s + lasts_s, moment) for at_s in self._tank.feeding_times)
+        return any(self.is_between(start_s, end_s, moment) for start_s, end_s in self._feeds_s)
 
     def is_dark(self, moment: Moment) -> bool:
         return self._tank.dark_hours is not None and self.is_between(*self._tank.dark_hours, moment)

@@ -30,5 +30,5 @@ class TankRules(Section):
     stuck_after: Seconds | None = Field(None, gt=0)  # of oxygen that does not change at all
     limits: Limits = Limits()
     feeding_times: tuple[TimeOfDayS, ...] = ()
-    feeding_lasts: Seconds = Field(20 * 60, le=2 * 3600)
+    feeding_lasts: Seconds = Field(30 * 60, le=2 * 3600)
     dark_hours: tuple[TimeOfDayS, TimeOfDayS] | None = None

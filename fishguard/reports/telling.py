@@ -172,13 +172,10 @@ def evidence(story: Story, words: Phrases) -> Iterator[tuple[str, str]]:
         yield words.name(Quantity(name)), words.amount(Quantity(name), value)
     if "raw_count" in facts and trouble.behaviour:
         name = words.sentence(wording.behaviour_name(trouble.behaviour, words.voice))
-        yield name, words.say("{count:g} of {fish:g} fish", count=facts["raw_count"], fish=facts["fish"])
+        yield name, _of_the_fish(facts["raw_count"], facts["fish"], words)
         if facts["weight"] != 1:
             name = words.say("With faint signs (weight {weight:g})", weight=facts["weight"])
-            yield (
-                name,
-                words.say("{count:g} of {fish:g} fish", count=facts["weighted_count"], fish=facts["fish"]),
-            )
+            yield name, _of_the_fish(facts["weighted_count"], facts["fish"], words)
     if not story.is_equipment:
         yield words.say("Confidence"), f"{trouble.confidence:.0%}"
     if other := trouble.runner_up:
@@ -188,6 +185,10 @@ def evidence(story: Story, words: Phrases) -> Iterator[tuple[str, str]]:
         )
     if "rule" in facts:
         yield words.say("Rule"), facts["rule"]
+
+
+def _of_the_fish(count: float, fish: float, words: Phrases) -> str:
+    return words.say("{count} of {fish} fish", count=round(count), fish=round(max(count, fish)))
 
 
 def worst_first(stories: list[Story]) -> list[Story]:

@@ -67,7 +67,7 @@ class Water:
     @property
     def change(self) -> float | None:
         """Of the mean, against the same hours a week before."""
-        if self.range is None or self.week_before_mean is None:
+        if self.range is None or self.week_before_mean is None or self.minutes_seen < len(self.low) / 2:
             return None
         return self.range.mean - self.week_before_mean
 

@@ -55,6 +55,7 @@ def write_week(config: Config, now_s: float) -> None:
             for event in events:
                 history.add_event(event)
                 history.mark_published(event)
+            history.remember(f"imported/{tank.id}", now_s)  # so that the daemon's forecast studies it
             shown = sorted((it for it in events if it.trouble.behaviour), key=lambda it: it.trouble.severity)
             for worst in {event.id: event for event in shown}.values():
                 _draw_evidence(worst, config.farm.data_dir)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from fishguard.training.edge import Edge
 from fishguard.training.evaluation import LEAST_SCORE, evaluate
 from fishguard.training.export import export
 from fishguard.training.footage import FEWEST_PICTURES, LARGEST_PX, Moment, draw_view, label, spread_pictures
-from fishguard.training.inference import TorchDetector
+from fishguard.training.inference import TorchDetector, choose_device
 from fishguard.training.trainer import Schedule, train
 from fishguard.training.weights import Trained, load_weights, weights_file, write_whole
 from fishguard.vision.detector import Detector, open_detector, shipped
@@ -100,9 +101,10 @@ def _tuned(student: Trained, moments: Sequence[Moment], view: str, budget: Budge
         cpu_minutes=budget.is_cpu_time,
         batch=16,
         optimizer="muon",
-        learning_rate=0.0015,
+        learning_rate=0.003,
     )
-    network = train(student.network, lambda rng: draw_view(moments, view == "side", rng).sample(), schedule)
+    draw = partial(draw_view, moments, view == "side")
+    network = train(student.network, draw, schedule, device=choose_device("auto"))
     return student._replace(network=network)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from tqdm import tqdm
 
+from fishguard.training.samples import Sample
 from fishguard.training.views import Floats, Scene, log_uniform, turning, view_of
 from fishguard.vision.detector import Detector, Picture
 from fishguard.vision.letterbox import scaled
@@ -61,7 +62,7 @@ def label(pictures: Sequence[Picture], teacher: Detector, has_time: Callable[[],
     return [moments[index] for index in sorted(moments)]
 
 
-def draw_view(moments: Sequence[Moment], from_side: bool, rng: Generator) -> Scene:
+def draw_view(moments: Sequence[Moment], from_side: bool, rng: Generator) -> Sample:
     """Healthy footage shows only level fish, so views are turned: the student must find sick ones too."""
     picture, boxes, scores = moments[rng.integers(len(moments))]
     # A doubtful box counts only some of the time, which teaches the student the same doubt.
@@ -76,4 +77,4 @@ def draw_view(moments: Sequence[Moment], from_side: bool, rng: Generator) -> Sce
     degrees = rng.normal(0, rng.choice([5, 5, 120])) if from_side else 90 * rng.integers(4) + rng.normal(0, 3)
     linear = turning(degrees, scale * stretch * rng.choice([-1, 1]), scale / stretch)
     scene = view_of(Scene(picture, boxes), linear, np.clip(centre, reach, extent - reach), _VIEW_PX)
-    return scene.recoloured(rng, rng.choice([0.2, 0.2, 0.7]))
+    return scene.recoloured(rng, rng.choice([0.2, 0.2, 0.7])).sample()

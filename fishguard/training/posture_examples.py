@@ -73,6 +73,10 @@ def placed(fish: Cutout, posture: int, rng: Generator) -> Floats:
     scale = rng.uniform(60, 85) / max(fish.bgra.shape)
     shortening, depth = min(rng.uniform(0.7, 1.5), 1), log_uniform(rng, 0.75, 1.25)
     pose = turning(pitch_deg, scale * shortening, scale * depth * (-1 if posture == ROLLOVER else 1))
+    if posture == NORMAL and rng.random() < 0.25:
+        # Swimming towards the camera, a level fish looks taller than long, and its slight pitch steep.
+        pose = turning(0, rng.uniform(0.2, 0.6), 1) @ pose
+        pose *= min(1.8, 0.9 / max(np.linalg.norm(pose * fish.bgra.shape[1::-1], axis=1)) * 80)
     return np.asarray(turning(0, rng.choice([-1, 1]), 1) @ pose @ turning(-fish.pitch_deg, 1, 1))
 
 
@@ -86,6 +90,13 @@ def relit(bgra: Pixels, degrees: float, strength: float) -> Pixels:
 
 def _any_light(bgra: Pixels, rng: Generator) -> Pixels:
     return relit(bgra, rng.uniform(0, 360), rng.uniform(0, 0.8)) if rng.random() < 0.5 else bgra
+
+
+def _whole(bgra: Pixels, linear: Floats, rng: Generator) -> Pixels:
+    """Turned with its own surroundings, so that nothing is pasted."""
+    middle = np.array(bgra.shape[1::-1], np.float32) / 2
+    turned = warp(_any_light(bgra, rng), linear, middle, (_WATER_PX, _WATER_PX), cv2.BORDER_REPLICATE)
+    return np.ascontiguousarray(turned[..., :3])
 
 
 def box_of(bgra: Pixels, linear: Floats) -> Floats:
@@ -113,9 +124,9 @@ class Examples:
             for _ in range(1000)
         ]
         # Head-on, tiny, crossing: all that a detector also finds, and that must not be called sick.
-        self._as_found = [
-            uncut(image, box) for image, boxes in side_scenes for box in boxes[can_judge(image, boxes)]
-        ]
+        found = [(image, box) for image, boxes in side_scenes for box in boxes[can_judge(image, boxes)]]
+        self._as_found = [uncut(image, box) for image, box in found]
+        self._tall = [bgra for bgra in self._as_found if bgra.shape[0] > 0.9 * bgra.shape[1]]
         self._top = [
             [uncut(image, box) for image, box, its in top_fish if its == kind] for kind in (NORMAL, ROLLOVER)
         ]
@@ -148,17 +159,16 @@ class Examples:
         return recolour(crop(image, loose), rng, 0.8), posture
 
     def _from_side(self, rng: Generator) -> tuple[Pixels, Floats, int]:
-        kind = rng.choice(["whole", "halo", "cut", "drawn", "found"], p=[0.2, 0.3, 0.12, 0.2, 0.18])
+        kind = rng.choice(["whole", "halo", "cut", "drawn", "found"], p=[0.22, 0.28, 0.12, 0.2, 0.18])
         if kind == "found":
-            return *self._soft(_pick(self._as_found, rng), rng.normal(0, 6), rng), NORMAL
-        posture = int(rng.choice(4, p=[0.3, 0.2, 0.2, 0.3]))
+            bgra = _pick(self._tall if rng.random() < 0.6 else self._as_found, rng)
+            return *self._soft(bgra, rng.normal(0, 10), rng), NORMAL
+        posture = int(rng.choice(4, p=[0.38, 0.17, 0.17, 0.28]))
         school = self._sharp if kind == "cut" else self._real
         fish, halos = (_pick(self._drawn, rng), []) if kind == "drawn" else _pick(school, rng)
         linear, water = placed(fish, posture, rng), self._water(rng)
         if kind == "whole":
-            middle = np.array(fish.bgra.shape[1::-1], np.float32) / 2
-            bgra = warp(_any_light(fish.bgra, rng), linear, middle, (_WATER_PX,) * 2, cv2.BORDER_REPLICATE)
-            return np.ascontiguousarray(bgra[..., :3]), box_of(fish.bgra, linear), posture
+            return _whole(fish.bgra, linear, rng), box_of(fish.bgra, linear), posture
         if kind == "halo":
             bgra = _pick(halos, rng)
             water = water_like(water, bgra)
@@ -186,9 +196,12 @@ class Examples:
         return *self._soft(bgra, degrees, rng), ROLLOVER if kind == "rolled" else NORMAL
 
     def _soft(self, bgra: Pixels, degrees: float, rng: Generator) -> tuple[Pixels, Floats]:
-        water = water_like(self._water(rng), bgra)
         linear = turning(degrees, rng.choice([-1, 1]), log_uniform(rng, 0.85, 1.15))
-        paste(water, _any_light(bgra, rng), linear, _MIDDLE, 1)
+        if rng.random() < 0.35:
+            water = _whole(bgra, linear, rng)
+        else:
+            water = water_like(self._water(rng), bgra)
+            paste(water, _any_light(bgra, rng), linear, _MIDDLE, 1)
         halves = np.sqrt(linear**2 @ (np.array(bgra.shape[1::-1]) / 2.6) ** 2)
         return water, np.concatenate([_MIDDLE - halves, _MIDDLE + halves])
 

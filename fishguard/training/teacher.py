@@ -2,20 +2,30 @@
 
 import math
 
+import cv2
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from fishguard.training.batches import to_input
 from fishguard.training.edge import OneLevel, plain, stage
+from fishguard.training.inference import choose_device
+from fishguard.training.merging import Look, merge
 from fishguard.training.networks.blocks import Residual
+from fishguard.training.precision import quick_precision
 from fishguard.training.teacher_backbone import LAYER_CHANNELS, LAYERS, PATCH_PX, Backbone
+from fishguard.training.views import mirror_boxes
 from fishguard.training.weights import read_tensors
 from fishguard.vision.detector import Found, Picture, shipped
 from fishguard.vision.labels import FISH
 from fishguard.vision.letterbox import Letterbox, candidates
 
 HEAD_FILE = "teacher-head.safetensors"
-_PATCHES = 1200  # 644x364 for a wide picture; the cost follows this, whatever the shape
+# The patches of each look, whatever the picture's shape, and whether it is mirrored.
+_LOOKS = ((400, False), (1100, True), (2400, False))
+_MOST_PATCHES_AT_ONCE = 1500
+_WIDEST = 4
+_LEAST_VOTE = 0.02
 
 
 class TeacherHead(OneLevel):
@@ -50,23 +60,35 @@ class Teacher(TeacherHead):
 
 
 class TeacherDetector:
+    """Looks three times, for large, middling and small fish."""
+
     labels = (FISH,)
-    size_px = 700
+    size_px = 960
 
     def __init__(self, head: TeacherHead, backbone: Backbone) -> None:
-        self._head, self._backbone = head.folded(), backbone
+        self._device = choose_device("auto")
+        self._head, self._backbone = head.folded().to(self._device), backbone.to(self._device)
+
+    def detect(self, picture: Picture, min_score: float) -> Found:
+        found = merge([self._look(picture, *look) for look in _LOOKS])
+        return found.take(found.scores >= min_score)
 
     @torch.no_grad()
-    def detect(self, picture: Picture, min_score: float) -> Found:
+    def _look(self, picture: Picture, patches: int, mirrored: bool) -> Look:
         short, long = sorted(picture.shape[:2])
+        size_px = round(math.sqrt(patches * min(long / short, _WIDEST))) * PATCH_PX
         letterbox = Letterbox.tight(
-            picture, round(math.sqrt(_PATCHES * min(long / short, 4))) * PATCH_PX, PATCH_PX
+            np.asarray(cv2.flip(picture, 1)) if mirrored else picture, size_px, PATCH_PX
         )
-        pictures = to_input(torch.from_numpy(letterbox.canvas[None]))
-        outputs = self._head.decode(self._head(pictures, self._backbone(pictures)))
-        return letterbox.restore(
-            candidates({name: each.numpy() for name, each in outputs.items()}, min_score)
-        )
+        pictures = to_input(torch.from_numpy(letterbox.canvas[None]).to(self._device))
+        describe = self._backbone if patches <= _MOST_PATCHES_AT_ONCE else self._backbone.in_windows
+        with quick_precision(self._device.type):
+            raw = self._head(pictures, describe(pictures))
+        outputs = {name: each.cpu().numpy() for name, each in self._head.decode(raw).items()}
+        found = letterbox.restore(candidates(outputs, _LEAST_VOTE))
+        if mirrored:
+            found = found._replace(boxes=mirror_boxes(found.boxes, picture.shape[1]))
+        return Look(found, letterbox.scale)
 
 
 def load_teacher() -> TeacherDetector:

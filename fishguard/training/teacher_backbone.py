@@ -1,5 +1,7 @@
 """The teacher's frozen eyes: DINOv2-small (Oquab et al. 2023, Apache-2.0), which we do not ship."""
 
+import itertools
+import math
 import re
 from pathlib import Path
 
@@ -23,6 +25,7 @@ LAYER_CHANNELS = 384
 LAYERS = (5, 9, 12)  # outlines, parts, meaning
 _NESTING = r"^embeddings\.(patch_embeddings\.)?|encoder\.|attention\.|output\.|mlp\.|\.lambda1"
 _HEADS, _MLP_CHANNELS, _GRID = 6, 1536, 37
+_WINDOW_PATCHES, _OVERLAP_PATCHES = 26, 4
 _MEAN, _STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
@@ -86,7 +89,30 @@ class Backbone(nn.Module):
                 kept.append(torch.layer_norm(tokens[:, 1:], [LAYER_CHANNELS]))
         return torch.cat(kept, 2).unflatten(1, grid).permute(0, 3, 1, 2)
 
+    def in_windows(self, pictures: Tensor) -> Tensor:
+        """As `forward`, from overlapping windows: attention over a whole large picture costs its square."""
+        height, width = (side // PATCH_PX for side in pictures.shape[2:])
+        features = pictures.new_zeros(len(pictures), len(LAYERS) * LAYER_CHANNELS, height, width)
+        weights = pictures.new_zeros(height, width)
+        for (top, bottom), (left, right) in itertools.product(_spans(height), _spans(width)):
+            window = pictures[..., top * PATCH_PX : bottom * PATCH_PX, left * PATCH_PX : right * PATCH_PX]
+            fade = torch.outer(_fade(bottom - top), _fade(right - left)).to(weights)
+            features[..., top:bottom, left:right] += self.forward(window) * fade
+            weights[top:bottom, left:right] += fade
+        return features / weights
+
     def features(self, images: NDArray[np.uint8]) -> Tensor:
         """From (B, H, W, 3) BGR bytes."""
         with quick_precision():
             return self.forward(to_input(torch.from_numpy(images).flip(3)))
+
+
+def _spans(patches: int) -> list[tuple[int, int]]:
+    count = max(1, math.ceil((patches - _OVERLAP_PATCHES) / (_WINDOW_PATCHES - _OVERLAP_PATCHES)))
+    length = math.ceil((patches + _OVERLAP_PATCHES * (count - 1)) / count)
+    return [(start, start + length) for start in map(round, np.linspace(0, patches - length, count).tolist())]
+
+
+def _fade(length: int) -> Tensor:
+    places = torch.arange(length)
+    return torch.minimum(places + 1, length - places).clamp(max=_OVERLAP_PATCHES)

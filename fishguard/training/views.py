@@ -24,9 +24,13 @@ class Scene(NamedTuple):
         return Scene(recolour(self.image, rng, strength), self.boxes)
 
     def mirrored(self) -> "Scene":
-        boxes = self.boxes.copy()
-        boxes[:, [0, 2]] = self.image.shape[1] - boxes[:, [2, 0]]
-        return Scene(np.asarray(cv2.flip(self.image, 1)), boxes)
+        return Scene(np.asarray(cv2.flip(self.image, 1)), mirror_boxes(self.boxes, self.image.shape[1]))
+
+
+def mirror_boxes(boxes: Floats, width_px: int) -> Floats:
+    mirrored = boxes.copy()
+    mirrored[:, [0, 2]] = width_px - boxes[:, [2, 0]]
+    return mirrored
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:

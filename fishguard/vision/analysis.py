@@ -61,6 +61,7 @@ class Analyser:
         # Fainter boxes, which only `detect` asks for, must not change what the others are called.
         boxes = found.boxes[found.scores >= FAINTEST_SCORE]
         rows = self._tracks.update(self._clock_s, boxes)
+        found.scores[: len(rows)] = self._tracks.steady_scores(rows, found.scores[: len(rows)], elapsed_s)
         named = None
         if self._behaviour:
             named = self._behaviour.of_tracks(picture, boxes, self._tracks, rows, elapsed_s)

@@ -17,7 +17,7 @@ _HEAD_UP, _HEAD_DOWN = (POSTURES[1:].index(label) for label in ("head_up", "head
 _CLIMBING_LENGTHS_S = 0.3
 # Posture is the dearest step, and it changes slowly: look seldom, and sooner again at a fish that seems odd.
 _FIRST_LOOK_S, _CALM_LOOK_S, _ODD_LOOK_S = 0.35, 2.0, 0.55
-_LOOKS_PER_S = 30
+_LOOKS_PER_S = 15
 _LOOK_WEIGHT = 0.35  # one odd look names nothing
 _THRASHING_WEIGHT = 0.05
 _THRASH_WORTH = 1.6  # a convulsing fish is caught at it in only some pictures

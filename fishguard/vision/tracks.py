@@ -21,6 +21,9 @@ _TRACK = np.dtype(
         ("resting_place", np.float32, 2),
         ("straying", np.float32),  # from the resting place, smoothed
         ("still_s", np.float32),
+        ("birthplace", np.float32, 2),
+        ("has_swum", np.bool_),
+        ("score", np.float32),  # the best of late
         ("trail", np.float32, (TRAIL_BOXES, 4)),  # oldest first; NaN where the fish was not seen
         # What the judge of behaviour remembers of this fish.
         ("next_look_s", np.float64),
@@ -34,6 +37,8 @@ _KEPT_S, _KEPT_RESTING_S = 1.5, 10
 _STILL_WITHIN = 0.3
 _DRIFT_S = 15  # the resting place follows a body that drifts
 _VELOCITY_S = 0.6
+_SWUM_LENGTHS = 1
+_SCORE_MEMORY_S = 30
 
 
 def centres(boxes: Floats) -> Floats:
@@ -75,6 +80,16 @@ class Tracks:
             trails[rows, -1] = boxes
         return rows
 
+    def steady_scores(self, rows: Indices, scores: Floats, elapsed_s: float) -> Floats:
+        """A fish that was plain a moment ago still counts while it is faint. A stone never swam, so never does."""
+        table = self.table
+        travelled = np.hypot(*(table["place"][rows] - table["birthplace"][rows]).T)
+        table["has_swum"][rows] |= travelled > _SWUM_LENGTHS * table["length"][rows]
+        best = table["score"][rows]
+        best = np.maximum(scores, best + (scores - best) * blend(elapsed_s, _SCORE_MEMORY_S))
+        table["score"][rows] = best
+        return np.where(table["has_swum"][rows], best, scores)
+
     def _costs(self, time_s: float, places: Floats, lengths: Floats) -> Floats:
         """For each box and track; infinite where they cannot be one fish."""
         table = self.table
@@ -115,7 +130,7 @@ class Tracks:
         new = np.zeros(len(places), _TRACK)
         new["id"] = self._next_id + np.arange(len(new))
         new["born_s"] = new["seen_s"] = new["next_look_s"] = time_s
-        new["place"] = new["resting_place"] = places
+        new["place"] = new["resting_place"] = new["birthplace"] = places
         new["length"], new["trail"] = lengths, np.nan
         self._next_id += len(new)
         self.table = np.concatenate([self.table, new])

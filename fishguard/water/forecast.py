@@ -19,7 +19,7 @@ from fishguard.water.forecast_model import Correction, Floats
 STEP_S = 900
 STEPS_A_DAY = 96
 STEPS_AHEAD = 16
-# It warns when oxygen is expected near the limit after so many steps. Further ahead, too many lows never come.
+# It warns if oxygen is expected this near the limit this soon. Further ahead, too many lows never come.
 NEAR_STEPS, NEAR_MG_L = 7, 0.25
 NEARER_STEPS, NEARER_MG_L = 10, 0.15
 RELEASE_MARGIN_MG_L = 0.3
@@ -243,7 +243,7 @@ class OxygenForecast:
             self._fall = since if goes_on else None
 
     def _is_usual(self, fall: Fall) -> bool:
-        """Whether to leave it to the forecast: it comes daily, as after a feed, or a bloom's peak is mixing."""
+        """It comes daily, as after a feed, or a bloom's peak is mixing in: leave it to the forecast."""
         if self._knows_day and fall.from_mg_l > max(BLOOM_MG_L, 4 * self.limit_mg_l):
             return True
         usual_mg_l_per_s = -min(self._usual.changes(self._step - 1, 4)) * (fall.oxygen_mg_l + 2) / 5 / STEP_S

@@ -28,6 +28,8 @@ class FallDetector:
     def __init__(self) -> None:
         self._recent: deque[tuple[float, float]] = deque(maxlen=4)
         self._large_step = FIRST_GUESS_OF_STEP_MG_L
+        self._large_wander = 0.0  # over three steps: water that sways smoothly has small steps
+        self._older: deque[float] = deque(maxlen=3)
         self._steps = 1
         self._block: list[tuple[float, float]] = []
         self._slower: FallDetector | None = None
@@ -36,15 +38,15 @@ class FallDetector:
         recent = self._recent
         if recent and not 0 <= time - recent[-1][0] <= LONGEST_GAP_S:
             recent.clear()
+            self._older.clear()
             self._block.clear()
         if len(recent) == 4:
             # A step joins the noise only as it leaves the window, so that a fall cannot hide itself.
             if self._steps < NOISE_MEMORY:
                 self._steps += 1
-            # Fourth powers, as ponds move in rare large steps; capped, so that one spike cannot deafen it.
-            step = min(abs(recent[1][1] - recent[0][1]), 4 * self._large_step + 0.1)
-            power = self._large_step**4
-            self._large_step = (power + (step**4 - power) / self._steps) ** 0.25
+            self._older.append(recent[0][1])
+            self._large_step = self._blend(self._large_step, recent[1][1] - recent[0][1])
+            self._large_wander = self._blend(self._large_wander, recent[1][1] - self._older[0])
         recent.append((time, oxygen_mg_l))
         self._block.append(recent[-1])
         slow_fall = self._pass_block_on() if len(self._block) == BLOCK else None
@@ -52,12 +54,17 @@ class FallDetector:
             return self._steady_fall() or slow_fall
         return slow_fall
 
+    def _blend(self, large: float, change: float) -> float:
+        """Fourth powers, as ponds move in rare large steps; capped, so that one spike cannot deafen it."""
+        power, change = large**4, min(abs(change), 4 * large + 0.1)
+        return float((power + (change**4 - power) / self._steps) ** 0.25)
+
     def _steady_fall(self) -> Fall | None:
         (start, first), (_, second), (_, third), (end, last) = self._recent
         depth = first - last
         # One drop is a spike or a calibration; a fall goes on.
         steady = min(first - second, second - third, third - last) >= depth / 8
-        if steady and end > start and depth >= STEPS_OF_NOISE * self._large_step:
+        if steady and end > start and depth >= STEPS_OF_NOISE * max(self._large_step, self._large_wander):
             return Fall(end, last, depth / (end - start), first)
         return None
 

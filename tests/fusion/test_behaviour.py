@@ -130,3 +130,29 @@ def test_a_camera_that_goes_blind_gives_no_all_clear():
     tank.run(5, school(head_up=8), dissolved_oxygen=3.5)
     tank.run(30, blind="dark")
     assert tank.story()[-2:] == [("raised", "camera_blind", "warning"), ("updated", "low_oxygen", "watch")]
+
+
+def test_each_hour_has_its_own_normal():
+    """This camera mistakes some fish at 02:00 every night, and none at 14:00."""
+    stories = []
+    for hours_later in (0, 12):
+        tank = Timeline()
+        for hour in range(3 * 24 + hours_later):
+            tank.run(60, school(total=100, head_up=9 * (hour % 24 == 0)), every_s=300)
+        tank.restart()
+        tank.run(20, school(total=100, head_up=22), every_s=60)
+        stories.append([event for event in tank.story() if "unexplained" in event])
+    assert stories == [[], [("raised", "unexplained", "warning")]]
+
+
+def test_one_frame_after_a_long_wait_has_not_lasted():
+    tank = Timeline()
+    for fish in (school(), school(), school(), school(rollover=9), school()):
+        tank.run(15, fish, every_s=900)
+    assert tank.story() == []
+
+
+def test_fish_may_expect_a_feed_and_distress_that_outlasts_it_alarms():
+    tank = Timeline(feeding_times=["02:08"])
+    tank.run(45, school(head_up=8), every_s=20)
+    assert 38 < tank.minute_of(tank.events[0]) <= 43

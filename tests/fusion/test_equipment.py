@@ -68,3 +68,65 @@ def test_an_empty_view_is_not_a_healthy_one():
     tank = Timeline()
     tank.run(31, school(total=0))
     assert [event.trouble.evidence for event in tank.events] == [{"reason": "no_fish"}]
+
+
+def test_a_tank_that_never_hears_anything_is_missed_until_it_does():
+    tank = Timeline(stale_after="15m")
+    tank.read()
+    tank.wait(16 * 60)
+    assert [event.trouble.device for event in tank.events] == ["fishguard/t1/water"]
+    tank.run(6)
+    assert tank.story() == [("raised", "probe_silent", "warning"), ("cleared", "probe_silent", "warning")]
+
+
+def test_a_probe_that_says_it_is_offline_is_missed_soon_and_its_last_word_still_alarms():
+    tank = Timeline()
+    tank.read(dissolved_oxygen=2.0)
+    tank.monitor.lose_probe("p1", tank.now)
+    tank.read()
+    tank.wait(60)
+    assert tank.story() == [("raised", "low_oxygen", "critical"), ("raised", "probe_silent", "warning")]
+
+
+def test_a_probe_that_is_gone_for_good_is_no_longer_missed():
+    tank = Timeline()
+    tank.read("old", dissolved_oxygen=7.0)
+    tank.run(40, every_s=60)
+    tank.monitor.forget("old")
+    tank.run(7, every_s=60)
+    assert tank.story() == [("raised", "probe_silent", "warning"), ("cleared", "probe_silent", "warning")]
+
+
+def test_oxygen_that_never_changes_is_a_warning_and_its_limits_stay_in_force():
+    tank = Timeline(stuck_after="2h")
+    tank.run(125, every_s=60)
+    assert (
+        tank.events[0].message
+        == "WARNING Nursery 1: probe in doubt. p1 may be stuck: its oxygen never changes."
+    )
+    tank.run(7, every_s=60, dissolved_oxygen=2.0)
+    assert tank.story()[1:] == [("raised", "low_oxygen", "critical"), ("cleared", "probe_suspect", "warning")]
+
+
+@pytest.mark.parametrize("water", [{"dissolved_oxygen": 0.0}, {"temperature": 0.0}])
+def test_a_drop_to_a_steady_zero_is_one_critical_text_with_a_doubt(water):
+    tank = Timeline(stuck_after="2h")
+    tank.run(10, every_s=60)
+    tank.run(5, every_s=60, **water)
+    assert [(event.trouble.level, event.trouble.evidence["doubt"]) for event in tank.events] == [
+        (3, "jumped")
+    ]
+    assert "check the probe" in tank.events[0].message
+
+
+def test_lasting_anoxia_stays_critical_and_the_flat_line_is_only_shown():
+    tank = Timeline(stuck_after="2h")
+    tank.run(180, every_s=60, dissolved_oxygen=0.0)
+    assert tank.story() == [("raised", "low_oxygen", "critical"), ("raised", "probe_suspect", "watch")]
+
+
+def test_gasping_fish_cast_doubt_on_a_good_oxygen_reading():
+    tank = Timeline()
+    tank.run(5, school(head_up=8))
+    assert tank.story() == [("raised", "unexplained", "warning")]
+    assert "The oxygen probe may read high." in tank.events[0].message

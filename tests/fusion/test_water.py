@@ -86,3 +86,33 @@ def test_every_profile_says_what_its_limits_rest_on(species):
         assert limit.basis.startswith(("sourced", "judgement"))
         assert limit.warning
         assert limit.critical
+
+
+def test_heat_that_lowers_oxygen_is_one_story():
+    tank = Timeline()
+    tank.run(5, temperature=27.5)
+    tank.obey("ack", tank.events[0].id)
+    for oxygen in (4.9, 5.1, 4.9, 5.1, 3.5):
+        tank.run(2, temperature=27.5, dissolved_oxygen=oxygen)
+    tank.run(8, temperature=27.5)
+    tank.run(8)
+    assert tank.story() == [
+        ("raised", "high_temperature", "warning"),
+        ("acknowledged", "high_temperature", "warning"),
+        ("updated", "low_oxygen", "warning"),
+        ("updated", "low_oxygen", "critical"),
+        ("updated", "high_temperature", "warning"),
+        ("cleared", "high_temperature", "warning"),
+    ]
+    assert len({event.id for event in tank.events}) == 1
+    assert tank.events[2].acknowledged_by is None
+    assert "Oxygen 4.9 mg/L (limit 5). Water 27.5C (limit 27.0C)." in tank.events[2].message
+    assert tank.events[2].trouble.evidence["saturated_mg_l"] == pytest.approx(6.68, abs=0.02)
+
+
+@pytest.mark.parametrize(("oxygen", "heat", "cause"), [(4.5, 30, "high_temperature"), (3, 28, "low_oxygen")])
+def test_the_worse_half_of_the_story_leads_it_without_delay(oxygen, heat, cause):
+    tank = Timeline()
+    tank.run(5, temperature=27.5, dissolved_oxygen=4.5)
+    tank.run(10 / 60, temperature=heat, dissolved_oxygen=oxygen)
+    assert tank.story()[-1] == ("updated", cause, "critical")

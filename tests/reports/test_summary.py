@@ -63,6 +63,13 @@ def test_change_is_against_the_same_hours_a_week_before(farm, report):
     assert "0.5 lower than a week ago" in report(farm, "text", now=at("06:00"))
 
 
+@pytest.mark.parametrize(("then", "now"), [("06:00", "23:00"), ("23:00", "06:00")])
+def test_a_night_is_not_compared_with_a_whole_day(farm, report, then, now):
+    farm.water("2026-04-24", f"2026-04-24 {then}", dissolved_oxygen=5)
+    farm.water(at("00:00"), at(now), dissolved_oxygen=7)
+    assert oxygen(report(farm))["change_from_week_before"] is None
+
+
 @pytest.mark.parametrize(
     ("zone", "day", "next_day", "hours"),
     [

@@ -30,4 +30,5 @@ def test_the_demos_alarm_has_both_sources_within_two_minutes():
         watch.see(picture, demo.read_probes())
     troubles = [event.trouble for event in watch.timeline.events]
     assert {trouble.cause for trouble in troubles} == {"low_oxygen"}
-    assert (troubles[-1].behaviour, set(troubles[-1].sources)) == ("head_up", {"water", "camera"})
+    assert troubles[-1].behaviour == "head_up"
+    assert {"water", "camera"} <= set(troubles[-1].sources)

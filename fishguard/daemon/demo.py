@@ -34,7 +34,7 @@ def run_demo(stopping: threading.Event) -> None:
         tank = DemoTank()
         daemon = Daemon(config, {("t1", "c1"): tank.frames}, [Printer(say)])
         threading.Thread(target=_be_probes, args=(config, tank, stopping), daemon=True).start()
-        say(f"The aerator of {TANKS['t1']} is about to stop. Watch it at {config.web.url}")
+        say(f"The aerator of {TANKS['t1']} is about to clog. Watch it at {config.web.url}")
         say(f"In another terminal, try: fishguard status -c {config.path}")
         with try_lock(config.farm.data_dir):
             daemon.run(stopping)

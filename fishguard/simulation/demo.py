@@ -1,4 +1,7 @@
-"""The demo's tank: at night its aerator stops, the oxygen falls, and the fish come up to gasp."""
+"""The demo's tank: at night its aerator clogs, the oxygen falls, and the fish come up to gasp.
+
+The oxygen settles just above the critical limit, so it is the fish that make the alarm critical.
+"""
 
 import itertools
 import threading
@@ -14,16 +17,17 @@ from fishguard.vision.video import Pictures, pace
 
 
 class DemoTank:
-    """Runs from when it is made. The fish swim in real time, while the water's night goes by much faster."""
+    """Runs from when it is made. The fish swim in real time, while the water's night goes by in a minute."""
 
     SPECIES = "tilapia"
-    AERATOR_STOPS_S = 10
-    WATER_SPEED = 150
+    AERATOR_CLOGS_S, NIGHT_ENDS_S = 10, 60
+    WATER_SPEED = 400
+    CLOGGED_EXCHANGE_H = 0.85
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self.camera = CameraSettings.model_construct(url=SecretStr("simulated"), view="side", adapt=False)
         self._clock, self._start_s, self._age_s = clock, clock(), 0.0
-        self._water, self._lock = Water(hour=1), threading.Lock()
+        self._water, self._lock = Water(hour=22, still_exchange_h=self.CLOGGED_EXCHANGE_H), threading.Lock()
         self._tank = DrawnTank(seed=1, view="side", fish=10)
 
     def read_probes(self) -> dict[str, float]:
@@ -42,8 +46,8 @@ class DemoTank:
 
     def _water_now(self) -> Water:
         with self._lock:
-            age_s = self._clock() - self._start_s
-            for until_s, aerating in ((min(age_s, self.AERATOR_STOPS_S), True), (age_s, False)):
+            age_s = min(self._clock() - self._start_s, self.NIGHT_ENDS_S)
+            for until_s, aerating in ((min(age_s, self.AERATOR_CLOGS_S), True), (age_s, False)):
                 if until_s > self._age_s:
                     self._water.aerating = aerating
                     self._water.advance((until_s - self._age_s) * self.WATER_SPEED / 3600)

@@ -61,4 +61,8 @@ def test_a_real_night_reaches_a_subscriber_a_phone_and_the_report(tmp_path, data
         (pond,) = json.loads(farm.command("report", "--day", "--format", "json"))["tanks"]
         assert pond["water"]["dissolved_oxygen"]["min"] == lowest
         assert alarm["id"] in [it["id"] for it in pond["alarms"]]
-        print(json.dumps(pond)[:3000], farm.command("report", "--day"))
+        assert pond["fish"]["in_view"] > 1
+        assert pond["fish"]["unusual_share"] < 0.02
+        report = farm.command("report", "--day")
+        assert alarm["id"] in report
+        assert "fish in view" in report

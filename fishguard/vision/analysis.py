@@ -5,6 +5,7 @@ from itertools import zip_longest
 import numpy as np
 
 from fishguard.vision.behaviour import Behaviour, size_of
+from fishguard.vision.boxes import echoes
 from fishguard.vision.detector import Detector, Floats, Found, Picture
 from fishguard.vision.labels import FISH
 from fishguard.vision.observation import COUNTED_SCORE, FAINTEST_SCORE, LABELS, NORMAL, Detection
@@ -59,13 +60,16 @@ class Analyser:
             return reason
         found = self._find(picture)
         # Fainter boxes, which only `detect` asks for, must not change what the others are called.
+        twice = echoes(found.boxes[found.scores >= FAINTEST_SCORE])
+        found = found.take(np.delete(np.arange(len(found.scores)), twice))
         boxes = found.boxes[found.scores >= FAINTEST_SCORE]
-        rows = self._tracks.update(self._clock_s, boxes)
-        found.scores[: len(rows)] = self._tracks.steady_scores(rows, found.scores[: len(rows)], elapsed_s)
+        scores = found.scores[: len(boxes)]
+        rows = self._tracks.update(self._clock_s, boxes, scores)
+        scores[:] = self._tracks.steady_scores(rows, scores, elapsed_s)
         named = None
         if self._behaviour:
             named = self._behaviour.of_tracks(picture, boxes, self._tracks, rows, elapsed_s)
-        self._measure_signs(picture, rows[found.scores[: len(rows)] >= COUNTED_SCORE], elapsed_s)
+        self._measure_signs(picture, rows[scores >= COUNTED_SCORE], elapsed_s)
         return self._name(found, named, self._tracks.table["id"][rows].tolist())
 
     def _find(self, picture: Picture) -> Found:

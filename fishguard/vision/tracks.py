@@ -32,6 +32,7 @@ _TRACK = np.dtype(
     ],
     align=True,
 )
+_GROWN_S = 3
 _RESTING_AFTER_S = 5
 _KEPT_S, _KEPT_RESTING_S = 1.5, 10
 _STILL_WITHIN = 0.3
@@ -60,14 +61,16 @@ class Tracks:
     def forget(self) -> None:
         self.table = self.table[:0]
 
-    def update(self, time_s: float, boxes: Floats) -> Indices:
+    def update(self, time_s: float, boxes: Floats, scores: Floats) -> Indices:
         """Each box's row in `table`, valid until the next update."""
         resting = self.table["still_s"] > _RESTING_AFTER_S
         alive = time_s - self.table["seen_s"] <= np.where(resting, _KEPT_RESTING_S, _KEPT_S)
         if not alive.all():
             self.table = self.table[alive]
         places, lengths = centres(boxes), np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T).clip(1)
-        rows = pair(self._costs(time_s, places, lengths))
+        # A second, fainter box on one fish, or the young track that it began, must not take that fish's.
+        youth = 1 - blend(time_s - self.table["born_s"], _GROWN_S)
+        rows = pair(self._costs(time_s, places, lengths) + (1 - scores)[:, None] + youth)
         known = rows >= 0
         self._follow(rows[known], time_s, places[known], lengths[known])
         if not known.all():

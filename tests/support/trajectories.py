@@ -17,6 +17,7 @@ def jerking(path, length_px):
     tracks, jerks, verdicts = Tracks(), Jerks("top"), []
     for frame, fish in points.groupby("frame").indices.items():
         places = every_place[fish]
-        rows = tracks.update(frame / FILMED_FPS, np.hstack([places - half_side, places + half_side]))
+        boxes = np.hstack([places - half_side, places + half_side])
+        rows = tracks.update(frame / FILMED_FPS, boxes, np.ones(len(boxes), np.float32))
         verdicts.extend(jerks.find(tracks.table["trail"][rows], tracks.table["length"][rows]))
     return np.array(verdicts)

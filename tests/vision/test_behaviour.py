@@ -174,3 +174,15 @@ def test_real_swimming_and_a_real_escape_are_no_convulsion(data, length_px):
     folder = data / "vision/trajectories/tracktor"
     assert jerking(folder / "zebrafish_video_tracked.csv", length_px).mean() < 0.02
     assert jerking(folder / "fish_video_tracked.csv", 4 * length_px).mean() == 0
+
+
+def test_a_fish_that_is_boxed_twice_is_one_fish_with_one_track(truth, monkeypatch):
+    def with_echoes(picture, min_score):
+        found = Truth.detect(truth, picture, min_score)
+        halves = np.column_stack([found.boxes[:, :2], centres(found.boxes)[:, 0], found.boxes[:, 3]])
+        return Found(*map(np.concatenate, zip(found, found._replace(boxes=halves), strict=True)))
+
+    truth.misses = 0
+    monkeypatch.setattr(truth, "detect", with_echoes)
+    frames = watch(truth, film(DrawnTank(1, fish=1, size=SIZE), 10, 5))
+    assert {tuple(fish.track for fish in frame if fish.score >= COUNTED_SCORE) for frame in frames} == {(1,)}

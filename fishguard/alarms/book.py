@@ -80,7 +80,8 @@ class AlarmBook:
 
     def _ease(self, alarm: Alarm, present: Assessment | None, moment: Moment) -> EventKind | None:
         """Step down or clear, once fresh evidence has agreed for the whole recovery time."""
-        relief = self._judge.relief(alarm.trouble, moment)
+        goes_on = present and (present.cause, present.level) == (alarm.trouble.cause, alarm.trouble.level)
+        relief = None if goes_on else self._judge.relief(alarm.trouble, moment)
         if relief is None:
             alarm.at_or_under_since_s = {}
             return None

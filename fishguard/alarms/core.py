@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from math import inf
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from fishguard.alarms.book import Alarm, AlarmBook
@@ -23,6 +24,7 @@ from fishguard.settings import suggest
 ID_LETTERS = "ACDEFHJKMNPQRTUVWXY"  # none that a tired reader takes for a digit
 ID_CHARACTERS = ID_LETTERS + "23479"
 FAULT_RECOVERY_S = 30.0
+_DUE_S = attrgetter("due_s")
 
 
 @dataclass(slots=True)
@@ -100,7 +102,7 @@ class Core:
     @property
     def due_s(self) -> float:
         """When `tick` next has work, if no input comes."""
-        return min(place.due_s for place in self._places.values())
+        return min(map(_DUE_S, self._places.values()))
 
     def touch(self, tank: str | None) -> None:
         """A monitor, or `faults`, has had input: judge it at the next tick."""
@@ -117,7 +119,7 @@ class Core:
         if place.pause and moment.reached(place.pause_ends_s):
             place.pause = None
         changes = () if place.pause else place.book.advance(moment)
-        events = [self._event(place, kind, alarm, now) for kind, alarm in changes]
+        events = [self._event(place, kind, alarm, now) for kind, alarm in changes] if changes else []
         place.due_s = moment.due_s
         return events
 

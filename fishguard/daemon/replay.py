@@ -54,15 +54,16 @@ def play(
         readings, observations, map(_Fault._make, faults), key=by_time
     )
     for time_s, batch in groupby(inputs, by_time):
-        yield from run_until(core, time_s)
-        now, message = Instant.at(time_s), []
+        if core.due_s < time_s:
+            yield from run_until(core, time_s)
+        now, message = Instant(time_s, time_s), []
         for item in batch:
-            if isinstance(item, _Fault):
-                monitor.note_fault(item.probe, item.quantity, now)
-            elif isinstance(item, Reading):
+            if type(item) is Reading:
                 message.append(item)
-            else:
+            elif isinstance(item, Observation):
                 monitor.observe(item, now)
+            else:
+                monitor.note_fault(item.probe, item.quantity, now)
         monitor.read(message, now)
         yield from core.judge(name, now)
         if time_s >= chores_s:

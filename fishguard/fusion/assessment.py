@@ -15,7 +15,7 @@ class Level(IntEnum):
     CRITICAL = 3  # texted, repeated, escalated
 
     def __str__(self) -> str:
-        return self.name.lower()
+        return self._name_.lower()  # `name` is several times slower
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

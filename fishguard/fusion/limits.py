@@ -155,10 +155,11 @@ class Limits(Section):
 class Edge:
     """One side of a limit, laid out for the check that every reading gets."""
 
-    __slots__ = ("_steps", "explains_from", "limit", "side", "sign")
+    __slots__ = ("_bounds", "_steps", "explains_from", "limit", "side", "sign")
 
     def __init__(self, side: Side, limit: Limit) -> None:
         self.side, self.limit, self.sign = side, limit, side.sign
+        self._bounds = {level: limit.bounds(level)[side.end] for level in ALARM_LEVELS}
         self._steps = [(self.sign * self.bound(level), level) for level in reversed(ALARM_LEVELS)]
         explains = self.sign * limit.explains[side.end] if limit.explains else inf
         self.explains_from = min(explains, *(bound for bound, _ in self._steps))
@@ -169,7 +170,7 @@ class Edge:
         return self.limit.worse_by / 2
 
     def bound(self, level: Level) -> float:
-        return self.limit.bounds(level)[self.side.end]
+        return self._bounds[level]
 
     def level(self, value: float, margin: float = 0) -> Level:
         badness = self.sign * value + margin - 1e-9  # a reading right on the margin has recovered

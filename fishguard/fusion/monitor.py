@@ -133,6 +133,8 @@ class TankMonitor:
     # What goes out
 
     def assess(self, moment: Moment) -> list[Assessment]:
+        if not self._views and not self._own.rules and self._water.is_calm(moment):
+            return []
         troubles = self._diagnosis.troubles(moment)
         return [*troubles.values(), *self._equipment.troubles(moment)]
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 INTERVALS_TO_SILENCE = 3.5
 SHORTEST_SILENCE_S = 120.0  # Wi-Fi drops out for less all the time
 UNKNOWN_PACE_SILENCE_S = 35 * 60.0  # lets a half-hourly logger speak twice
+GAPS_KEPT = 8
 BURST_S = 2.0  # messages closer than this say nothing of the pace
 OFFLINE_HOLD_S = 30.0  # for a device that says that it is offline, as many do at each reconnection
 
@@ -15,7 +16,7 @@ class Pace:
 
     def __init__(self, since_s: float, stale_after_s: float | None, gaps_s: Iterable[float] = ()) -> None:
         self.heard_s = since_s
-        self.gaps_s = deque(gaps_s, maxlen=8)
+        self.gaps_s = deque(gaps_s, maxlen=GAPS_KEPT)
         self._fixed_s = stale_after_s
         self._marked_s: float | None = None
         self.silence_s = self._work_out_silence_s()
@@ -28,10 +29,12 @@ class Pace:
             self._marked_s = at_s
         elif (gap_s := at_s - self._marked_s) >= BURST_S:
             self._marked_s, gaps_s = at_s, self.gaps_s
-            is_as_before = len(gaps_s) == gaps_s.maxlen and gap_s == gaps_s[0]
-            gaps_s.append(gap_s)
-            if not is_as_before:
+            # A live link jitters, so the pace is worked out anew only for a gap unlike the one it replaces.
+            if len(gaps_s) < GAPS_KEPT or not 0.95 * gap_s < gaps_s[0] < 1.05 * gap_s:
+                gaps_s.append(gap_s)
                 self.silence_s = self._work_out_silence_s()
+            else:
+                gaps_s.rotate(-1)
         self.silent_at_s = self.missed_at_s = at_s + self.silence_s
 
     def go_offline(self, at_s: float) -> None:

@@ -1,6 +1,5 @@
 """A tank's water: the latest word of each probe, held against the limits."""
 
-from collections.abc import Iterator
 from math import inf
 from typing import Any, NamedTuple
 
@@ -29,6 +28,14 @@ class Finding(NamedTuple):
     signal: Signal
     level: Level  # of the breach that has lasted its hold time
     depth: float  # see Edge.depth
+
+
+def _rank(signal: Signal, moment: Moment) -> tuple[bool, bool, float, float, float]:
+    """Fresh before stale, then the worse, then the newer."""
+    edges = list(signal.edges.values())
+    depth = max((edge.depth(signal.value) for edge in edges), default=0)
+    badness = edges[0].sign * signal.value if len(edges) == 1 else 0
+    return bool(signal.latest), signal.is_fresh(moment), depth, badness, signal.taken_s
 
 
 class Water:
@@ -158,7 +165,20 @@ class Water:
     # What it shows
 
     def is_troubled(self) -> bool:
-        return any(it.breaches or (it.forecast and it.forecast.outlook) for it in self.signals.values())
+        for signal in self.signals.values():  # noqa: SIM110 - each message asks, and a generator is slower
+            if signal.breaches or (signal.forecast and signal.forecast.outlook):
+                return True
+        return False
+
+    def is_calm(self, moment: Moment) -> bool:
+        """There are probes, and none gives any rule a thing to look at. Most of the time that is so."""
+        missed_at_s = inf
+        for signal in self.signals.values():
+            if signal.doubt or signal.faults:
+                return False
+            if signal.pace.missed_at_s < missed_at_s:
+                missed_at_s = signal.pace.missed_at_s
+        return missed_at_s < inf and not self.is_troubled() and not moment.reached(missed_at_s)
 
     def findings(self, moment: Moment) -> dict[str, Finding]:
         """Each cause for which some probe reads outside the mild band. Of two probes, the worse counts."""
@@ -215,18 +235,13 @@ class Water:
                 level = max(level, min(edge.level(signal.value), Level.WARNING))
         return (level, as_of_s) if as_of_s < inf else None
 
-    def shown_signals(self, moment: Moment) -> Iterator[Signal]:
-        """One signal for each quantity: fresh before stale, then the worse, then the newer."""
-
-        def rank(signal: Signal) -> tuple[bool, bool, float, float, float]:
-            edges = list(signal.edges.values())
-            depth = max((edge.depth(signal.value) for edge in edges), default=0)
-            badness = edges[0].sign * signal.value if len(edges) == 1 else 0
-            return bool(signal.latest), signal.is_fresh(moment), depth, badness, signal.taken_s
-
-        for signals in self.by_quantity.values():
-            if signals and (shown := max(signals, key=rank) if len(signals) > 1 else signals[0]).latest:
-                yield shown
+    def shown_signals(self, moment: Moment) -> list[Signal]:
+        """One signal for each quantity that has a probe."""
+        return [
+            max(signals, key=lambda it: _rank(it, moment)) if len(signals) > 1 else signals[0]
+            for signals in self.by_quantity.values()
+            if signals
+        ]
 
     def fresh_values(self, moment: Moment) -> dict[str, float]:
         return {

@@ -74,18 +74,18 @@ class ProbeCheck:
         self._drifting = False
 
     def add(self, time: float, value: float) -> None:
-        step = abs(value - self.value)
+        step, jump = abs(value - self.value), self.tolerance.jump
         follows_on = 0 <= time - self.time <= LONGEST_STEP_S
         if step:
             self._repeats, self._unchanged_s = 0, 0
         elif follows_on:  # neither a gap nor a step of the clock is time spent stuck
             self._repeats += 1
             self._unchanged_s += time - self.time
-        jumps = step >= self.tolerance.jump and follows_on and step >= JUMP_USUAL_STEPS * self._usual_step
+        jumps = step >= jump and follows_on and step >= JUMP_USUAL_STEPS * self._usual_step
         if jumps or self._jumped_at is not None:
             self._follow_jump(time, value, jumps)
         else:
-            self._usual_step += (min(step, self.tolerance.jump) - self._usual_step) * 0.02
+            self._usual_step += ((step if step < jump else jump) - self._usual_step) * 0.02
         self.time, self.previous, self.value = time, self.value if follows_on else value, value
         self._day_sum += value
         self._day_count += 1

@@ -6,6 +6,7 @@ from typing import NamedTuple
 SMALLEST_FALL_MG_L = 0.12
 STEPS_OF_NOISE = 4  # a fall this many large steps deep comes from noise less than once in a million readings
 FIRST_GUESS_OF_STEP_MG_L = 0.06
+SPIKE_MG_L = 0.1
 NOISE_MEMORY = 500  # readings
 BLOCK = 4  # readings averaged for the next slower view
 SLOWEST_VIEW_S = 300.0  # readings this far apart need no slower view
@@ -27,8 +28,9 @@ class FallDetector:
 
     def __init__(self) -> None:
         self._recent: deque[tuple[float, float]] = deque(maxlen=4)
-        self._large_step = FIRST_GUESS_OF_STEP_MG_L
-        self._large_wander = 0.0  # over three steps: water that sways smoothly has small steps
+        # Mean fourth powers, as ponds move in rare large steps.
+        self._step_power = FIRST_GUESS_OF_STEP_MG_L**4
+        self._wander_power = 0.0  # over three steps: water that sways smoothly has small steps
         self._older: deque[float] = deque(maxlen=3)
         self._steps = 1
         self._block: list[tuple[float, float]] = []
@@ -44,9 +46,10 @@ class FallDetector:
             # A step joins the noise only as it leaves the window, so that a fall cannot hide itself.
             if self._steps < NOISE_MEMORY:
                 self._steps += 1
-            self._older.append(recent[0][1])
-            self._large_step = self._blend(self._large_step, recent[1][1] - recent[0][1])
-            self._large_wander = self._blend(self._large_wander, recent[1][1] - self._older[0])
+            oldest, second = recent[0][1], recent[1][1]
+            self._older.append(oldest)
+            self._step_power = self._blend(self._step_power, second - oldest)
+            self._wander_power = self._blend(self._wander_power, second - self._older[0])
         recent.append((time, oxygen_mg_l))
         self._block.append(recent[-1])
         slow_fall = self._pass_block_on() if len(self._block) == BLOCK else None
@@ -54,17 +57,18 @@ class FallDetector:
             return self._steady_fall() or slow_fall
         return slow_fall
 
-    def _blend(self, large: float, change: float) -> float:
-        """Fourth powers, as ponds move in rare large steps; capped, so that one spike cannot deafen it."""
-        power, change = large**4, min(abs(change), 4 * large + 0.1)
-        return float((power + (change**4 - power) / self._steps) ** 0.25)
+    def _blend(self, power: float, change: float) -> float:
+        if not -SPIKE_MG_L < change < SPIKE_MG_L:  # capped, so that one spike cannot deafen it
+            change = min(abs(change), 4 * power**0.25 + SPIKE_MG_L)
+        square = change * change
+        return power + (square * square - power) / self._steps
 
     def _steady_fall(self) -> Fall | None:
         (start, first), (_, second), (_, third), (end, last) = self._recent
         depth = first - last
         # One drop is a spike or a calibration; a fall goes on.
         steady = min(first - second, second - third, third - last) >= depth / 8
-        if steady and end > start and depth >= STEPS_OF_NOISE * max(self._large_step, self._large_wander):
+        if steady and end > start and depth >= STEPS_OF_NOISE * max(self._step_power, self._wander_power) ** 0.25:
             return Fall(end, last, depth / (end - start), first)
         return None
 

@@ -29,7 +29,7 @@ from fishguard.vision.letterbox import Letterbox
 from fishguard.vision.runtime import openvino
 
 DATA = Path(os.environ["FISHGUARD_DATA"], "vision", "patin-basin")
-SIZE_PX, PEER_EPOCHS = 256, 18
+SIZE_PX, PEER_EPOCHS = 192, 16
 ROUNDS, FRAMES = 15, 10
 
 
@@ -56,8 +56,9 @@ def compare_speed(dataset, folder):
         "edge": on_one_thread(shipped("edge.onnx"), canvas, "f32"),
         "edge, from picture to boxes": partial(load_detector("edge").detect, picture, 0.25),
     }
+    has_bf16 = "BF16" in openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
     for peer in ("yolov8n", "yolo26n"):
-        for precision in ("f32", "bf16"):  # of what INT8 leaves over
+        for precision in ("f32", "bf16") if has_bf16 else ("f32",):  # of what INT8 leaves over
             path = next((folder / f"{peer}_int8_openvino_model").glob("*.xml"))
             runs[f"{peer} ({precision})"] = on_one_thread(path, floats, precision)
     times_ms = {name: [] for name in runs}

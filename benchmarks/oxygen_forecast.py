@@ -1,6 +1,6 @@
 """The oxygen forecast's error as a ratio to that of "no change", on real ponds and estuaries.
 
-    FISHGUARD_DATA=... python benchmarks/oxygen_forecast.py
+    FISHGUARD_DATA=... python -m benchmarks.oxygen_forecast
 
 Each series starts from nothing, and each forecast is made before its outcome is seen. Exits with 1 if
 the forecast is worse than "no change" on any series at any horizon.
@@ -13,16 +13,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.early_warning import read_oxygen
 from fishguard.water.forecast import STEP_S, STEPS_AHEAD, OxygenForecast
 
 SERIES = Path(os.environ["FISHGUARD_DATA"]) / "water/series"
 HORIZONS = (1, 2, 4, 8, 16)  # steps
-
-
-def pond(path: Path) -> pd.Series:
-    rows = pd.read_csv(path, usecols=[0, 1], names=["time", "oxygen"], header=0)
-    steps = pd.to_datetime(rows.time, format="mixed").dt.round("15min")
-    return rows.oxygen.groupby(steps).last().asfreq("15min")
 
 
 def estuary(path: Path) -> pd.Series:
@@ -45,7 +40,7 @@ def errors_mg_l(series: pd.Series) -> np.ndarray:
 
 
 def main() -> None:
-    series = {path.stem: pond(path) for path in sorted(SERIES.glob("ponds/*.csv"))}
+    series = {path.stem: read_oxygen(path) for path in sorted(SERIES.glob("ponds/*.csv"))}
     series |= {path.name.split(".")[0]: estuary(path) for path in sorted(SERIES.glob("nerrs_estuary/*.gz"))}
     errors = {name: errors_mg_l(oxygen) for name, oxygen in series.items()}
     minutes = [f"{steps * STEP_S // 60} min" for steps in HORIZONS]

@@ -2,7 +2,7 @@
 
     FISHGUARD_DATA=... python -m benchmarks.fusion tune|fit|test
 
-tune  Tries each contender's settings on the tuning farms.
+tune  Scores the contenders on the tuning farms. Try changes here.
 fit   Fits the confidence model on the tuning farms, and writes rules/confidence.json.
 test  Scores the contenders and the confidence models on 1,000 tank-days of farms that neither step saw.
 """
@@ -18,7 +18,7 @@ from benchmarks.fusion.models import MODELS, calibration_error, fit_weights, gra
 from benchmarks.fusion.tanks import KINDS, TUNING, UNSEEN, Tank, World
 from benchmarks.fusion.trial import Case, Contender, Score, run
 
-TUNING_TANKS, FITTING_TANKS, TEST_TANKS = 7, 90, 50
+TUNING_TANKS, FITTING_TANKS, TEST_TANKS = 15, 90, 50
 WEIGHTS = Path(__file__).parents[2] / "rules/confidence.json"
 
 
@@ -29,6 +29,7 @@ def fish_rules(share: float, hold: str) -> str:
 FUSED, WATER, CAMERA = Contender(True, True), Contender(True, False), Contender(False, True)
 CONTENDERS = {
     "fused": FUSED,
+    "fused, strict": FUSED._replace(rules=fish_rules(0.25, "3m")),
     "water": WATER,
     "water, wary": WATER._replace(is_wary=True),
     "camera": CAMERA,
@@ -63,16 +64,6 @@ def report(name: str, score: Score) -> None:
     print(json.dumps(line), flush=True)
 
 
-def tune() -> None:
-    grid = [(share, hold) for share in (0.1, 0.15) for hold in ("2m", "3m", "4m")]
-    contenders = {
-        f"{name}, {share}, {hold}": CONTENDERS[name]._replace(rules=fish_rules(share, hold))
-        for name in ("fused", "camera")
-        for share, hold in grid
-    }
-    trial(TUNING, TUNING_TANKS, contenders | {name: CONTENDERS[name] for name in ("water", "water, wary")})
-
-
 def fitting_cases() -> list[Case]:
     """Most farms have both probes and a camera, and some have only one."""
     kit = (FUSED, WATER, FUSED, FUSED, WATER, FUSED, CAMERA, WATER, FUSED)
@@ -101,7 +92,7 @@ def compare(fitting: list[Case], scores: dict[str, Score]) -> None:
 if __name__ == "__main__":
     match sys.argv[1:]:
         case ["tune"]:
-            tune()
+            trial(TUNING, TUNING_TANKS, CONTENDERS)
         case ["fit"]:
             fit(fitting_cases())
         case ["test"]:

@@ -20,6 +20,9 @@ HIGHEST_NORMAL = 2 / 3  # of the share that means distress: a slow decline must 
 NORMAL_HEADROOM = 1.5
 CHANCE_SPREADS = 2
 CALM_SHARE = 0.6  # of the share that means distress
+# Evidence adds up as in a CUSUM chart. From the normal share (0) to the one that means distress (1):
+GAINS_FROM, GAINS_FULLY_FROM = 0.35, 1.3
+MOST_HIDDEN = 0.5  # of the usual fish; fewer than that in view are taken to be all there are
 
 Frame = Counter[tuple[str, int]]  # see normal.Tally
 
@@ -35,8 +38,15 @@ class Distress:
     share: float = 0
     normal_share: float = 0
     excess: float = 0  # 1 and over is distress
-    lasted_s: float = 0  # runs down again while the fish are calm, so bouts add up
+    lasted_s: float = 0  # grows slowly while the signs are faint and runs down in calm, so bouts add up
     mass_lasted_s: float = 0
+
+
+class Verdict(NamedTuple):
+    excess: float
+    trend: float  # from -1 to 1: what each second adds to the time that distress has lasted
+    share: float
+    normal_share: float
 
 
 class Glimpse(NamedTuple):
@@ -134,16 +144,17 @@ class CameraView:
         distress.raw_count, distress.weighted_count = self.raw.get(label, 0), self.weighted.get(label, 0)
         distress.weight = weight
         highest_normal = HIGHEST_NORMAL * self.profile.behaviour(label).share
-        verdict = self._verdict(label, self.raw, min(self.normal.share(label), highest_normal))
+        # Glare and murk hide fish and fool the detector together. The hidden ones count as calm.
+        in_sight = max(self.fish / self.normal.fish, 1 - MOST_HIDDEN) if self.fish < self.normal.fish else 1
+        verdict = self._verdict(label, self.raw, min(self.normal.share(label), highest_normal), in_sight)
         if weight > 1 and self.normal.seen_s >= NORMAL_NEEDS_S:
             # The same weight on both sides, so the detector's usual faint noise confirms nothing.
             counts = self.raw | {label: distress.weighted_count}
             verdict = max(verdict, self._verdict(label, counts, self.normal.share(label, weight)))
-        if distress.excess < 1 <= verdict[0]:
-            step_s = min(step_s, rules.window / 2)  # one frame after a long gap has not lasted that long
-        distress.excess, distress.share, distress.normal_share = verdict
-        if distress.excess >= 1 or distress.lasted_s:
-            trend = (distress.excess >= 1) - (distress.excess < CALM_SHARE)
+        if distress.excess < 1:  # one frame after a long gap has not lasted that long
+            step_s = min(step_s, rules.hold / 3 if distress.lasted_s else rules.window / 2)
+        distress.excess, trend, distress.share, distress.normal_share = verdict
+        if trend > 0 or distress.lasted_s:
             longest_s = rules.hold + rules.hold_explained
             distress.lasted_s = min(max(0, distress.lasted_s + trend * step_s), longest_s)
             is_mass = distress.excess >= 1 and distress.share >= rules.mass_share
@@ -154,13 +165,17 @@ class CameraView:
         else:
             del self.distress[label]
 
-    def _verdict(self, label: str, counts: Mapping[str, float], normal: float) -> tuple[float, float, float]:
-        """The excess, the share and its normal."""
+    def _verdict(
+        self, label: str, counts: Mapping[str, float], normal: float, in_sight: float = 1
+    ) -> Verdict:
         rule, share = self.profile.behaviour(label), share_of(counts, label)
         # Among few fish, the detector's usual mistakes fall together by chance.
         chance = CHANCE_SPREADS * (normal * (1 - normal) / max(self.fish, 1)) ** 0.5
         allowed = max(normal * NORMAL_HEADROOM, min(normal * NORMAL_HEADROOM + chance, rule.share))
-        excess = share / min(allowed + rule.share, (1 + normal) / 2 + 0.01)
-        if counts.get(label, 0) < rule.fish and share < self.profile.fish.mass_share:
+        distressed = min(allowed + rule.share, (2 + normal) / 3 + 0.01)
+        is_mass = share >= self.profile.fish.mass_share
+        excess, usual = share * (1 if is_mass else in_sight) / distressed, normal / distressed
+        if counts.get(label, 0) < rule.fish and not is_mass:
             excess = min(excess, CALM_SHARE / 2)
-        return excess, share, normal
+        trend = ((excess - usual) / (1 - usual) - GAINS_FROM) / (GAINS_FULLY_FROM - GAINS_FROM)
+        return Verdict(excess, min(max(trend, -1), 1), share, normal)

@@ -149,6 +149,14 @@ class TankMonitor:
         """How far a trouble has eased. None if there is no fresh evidence either way."""
         return (self._equipment if trouble.device else self._diagnosis).relief(trouble, moment)
 
+    def last_words(self, now: Instant) -> list[Reading]:
+        """Each probe's latest readings, stamped as the present clock would have stamped them."""
+        return [
+            signal.latest._replace(time=now.wall_s - (now.steady_s - signal.taken_s))
+            for signal in self._water.signals.values()
+            if signal.latest
+        ]
+
     def take_counts(self) -> list[MinuteCounts]:
         return [counts for view in self._views.values() for counts in view.take_counts()]
 

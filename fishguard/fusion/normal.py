@@ -37,6 +37,7 @@ class Normal:
         self._batch: dict[tuple[str, int], float] = defaultdict(float)
         self._batch_s = 0.0
         self._shares: dict[tuple[str, float], float] = {}
+        self.fish = 0.0
 
     @property
     def seen_s(self) -> float:
@@ -45,10 +46,6 @@ class Normal:
     @property
     def _tally(self) -> Tally:
         return self._tallies[self.hour if self._seen_s[self.hour] >= HOUR_NEEDS_S else ALL_DAY]
-
-    @property
-    def fish(self) -> float:
-        return sum(counted(self._tally, {}).values())
 
     def share(self, label: str, weight: float = 1) -> float:
         if (label, weight) not in self._shares:
@@ -59,6 +56,7 @@ class Normal:
         if hour != self.hour:
             self._fold()
             self.hour = hour
+            self._refresh()
 
     def learn(self, tally: Tally, frames: int, seconds: float) -> None:
         for key, fish in tally.items():
@@ -66,9 +64,13 @@ class Normal:
         self._batch_s += seconds
         if self._batch_s >= min(self.seen_s / 8, LONGEST_BATCH_S):
             self._fold()
+            self._refresh()
+
+    def _refresh(self) -> None:
+        self._shares.clear()
+        self.fish = sum(counted(self._tally, {}).values())
 
     def _fold(self) -> None:
-        self._shares.clear()
         if not self._batch_s:
             return
         for hour, span_s in (ALL_DAY, SPAN_DAYS * 86400), (self.hour, SPAN_DAYS * 3600):
@@ -92,4 +94,4 @@ class Normal:
         for saved in memory:
             self._tallies[saved["hour"]] = {(label, percent): fish for label, percent, fish in saved["fish"]}
             self._seen_s[saved["hour"]] = saved["seen_s"]
-        self._shares.clear()
+        self._refresh()

@@ -5,7 +5,7 @@ from datetime import datetime, tzinfo
 from fishguard.clock import Moment
 from fishguard.fusion.settings import DAY_S, TankRules
 
-EXPECTING_S = 600  # fish crowd the surface before a feed is due
+EXPECTING_S = 900  # fish crowd the surface before a feed is due
 
 
 class Schedule:

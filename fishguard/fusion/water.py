@@ -165,7 +165,7 @@ class Water:
     # What it shows
 
     def is_troubled(self) -> bool:
-        for signal in self.signals.values():  # noqa: SIM110 - each message asks, and a generator is slower
+        for signal in self.signals.values():  # each message asks, and a generator is slower
             if signal.breaches or (signal.forecast and signal.forecast.outlook):
                 return True
         return False

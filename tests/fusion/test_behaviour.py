@@ -156,3 +156,35 @@ def test_fish_may_expect_a_feed_and_distress_that_outlasts_it_alarms():
     tank = Timeline(feeding_times=["02:08"])
     tank.run(45, school(head_up=8), every_s=20)
     assert 38 < tank.minute_of(tank.events[0]) <= 43
+
+
+@pytest.mark.parametrize("gasping", [16, 25, 90])
+def test_borderline_distress_waits_longer_but_never_five_minutes(gasping):
+    tank = Timeline()
+    tank.run(10, school(total=100))
+    tank.run(5, school(total=100, head_up=gasping))
+    [minute] = [tank.minute_of(event) - 10 for event in tank.events]
+    assert 4 < minute < 5 if gasping == 16 else 3 <= minute < 3.5
+
+
+def test_distress_that_comes_in_bouts_adds_up():
+    tank = Timeline()
+    for _ in range(6):
+        tank.run(1, school(convulsion=8))
+        tank.run(1, school())
+    assert tank.story() == [("raised", "unexplained", "warning")]
+
+
+@pytest.mark.parametrize(("usual", "rolling", "alarms"), [(40, 5, 0), (20, 5, 1), (40, 8, 1), (400, 8, 1)])
+def test_glare_that_hides_fish_needs_plainer_distress(usual, rolling, alarms):
+    tank = Timeline()
+    tank.run(120, school(total=usual), every_s=60)
+    tank.run(5, school(total=20, rollover=rolling))
+    assert len(tank.events) == alarms
+
+
+def test_half_the_puffers_may_rest_on_the_first_morning():
+    tank = Timeline()
+    tank.run(60, school())
+    tank.run(30, school(bottom_lying=11))
+    assert tank.story() == []

@@ -20,7 +20,6 @@ from fishguard.store.retention import forget_before
 log = logging.getLogger(__name__)
 
 DIGEST_LATE_S = 6 * 3600  # any later, it would be yesterday's news at bedtime
-CLOCK_STEP_S = 60
 DIGESTED = "digested_day"
 
 
@@ -38,7 +37,7 @@ class Chores:
     def __init__(self, config: Config, announce: Callable[[Callable[[Voice], str]], object]) -> None:
         self._config, self._announce = config, announce
         self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
-        self._planned = self._purged = clock.now()
+        self._purged = clock.now()
 
     def start(self) -> None:
         farm = self._config.farm
@@ -49,13 +48,9 @@ class Chores:
     def stop(self) -> None:
         self._scheduler.shutdown(wait=False)
 
-    def follow_clock(self) -> None:
-        """A step back would stall the schedule."""
-        now, before = clock.now(), self._planned
-        if abs((now.wall_s - before.wall_s) - (now.steady_s - before.steady_s)) > CLOCK_STEP_S:
-            log.info("The clock was set to %s", clock.iso(now.wall_s, self._config.farm.timezone))
-            self._planned = now
-            self._job.modify(next_run_time=datetime.now(UTC))
+    def plan_anew(self) -> None:
+        """After a step of the clock, which would stall the schedule if it went back."""
+        self._job.modify(next_run_time=datetime.now(UTC))
 
     def do(self) -> None:
         for chore in self._write_reports, self._send_digest, self._purge:

@@ -113,6 +113,13 @@ class Memory:
                 for counts in monitor.take_counts():
                     self._recorder.write(partial(History.add_counts, tank=tank, counts=counts))
 
+    def restamp_last_words(self, now: Instant) -> None:
+        """After a step of the clock, or a restart would take an older reading for a probe's latest."""
+        with self._station.lock:
+            for tank, monitor in self._station.core.monitors.items():
+                if recent := [it for it in monitor.last_words(now) if now.wall_s - it.time < LAST_WORD_S]:
+                    self._recorder.add_readings(tank, recent)
+
     def refill_after_loss(self) -> None:
         """A history that was begun anew must again hold what is open now."""
         if self._losses < self._recorder.losses:

@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING
 
+from fishguard import clock
 from fishguard.config import Config, Mqtt
 from fishguard.daemon import control, systemd
 from fishguard.daemon.absence import Absence
@@ -38,6 +39,7 @@ log = logging.getLogger(__name__)
 TICK_S = 0.25
 TICKS_PER_ROUND = 8
 STALLED_S = 10
+CLOCK_STEP_S = 60
 LOCK_WAIT_S = 5  # for a command that is changing the alarms just now
 
 
@@ -77,7 +79,7 @@ class Daemon:
         self, config: Config, films: "Films | None" = None, channels: Sequence[Channel] | None = None
     ) -> None:
         self._config, data_dir = config, config.farm.data_dir
-        self._ticked_s = time.monotonic()
+        self._ticked_s, self._clock_set = time.monotonic(), clock.now()
         self._recorder = recorder = Recorder(data_dir)
         self._station = station = Station(config, recorder)
         self._memory, self._rules = Memory(config, station, recorder), RuleFile(config, station)
@@ -113,7 +115,6 @@ class Daemon:
                 absence.tend,
                 self._health.check_storage,
                 self._rules.check,
-                self._chores.follow_clock,
                 self._memory.refill_after_loss,
                 self._memory.save_counts,
                 self._memory.save_due,
@@ -181,7 +182,16 @@ class Daemon:
         self._station.tick()
         self._ticked_s = time.monotonic()
         systemd.tell("WATCHDOG=1")
+        _carry_on(self._follow_clock)
         _carry_on(self._publish_states)
+
+    def _follow_clock(self) -> None:
+        now, before = clock.now(), self._clock_set
+        if abs((now.wall_s - before.wall_s) - (now.steady_s - before.steady_s)) > CLOCK_STEP_S:
+            self._clock_set = now
+            self._memory.restamp_last_words(now)
+            self._chores.plan_anew()
+            log.info("The clock was set to %s", clock.iso(now.wall_s, self._config.farm.timezone))
 
     def _publish_states(self) -> None:
         if self._exchange.is_greeting_due:

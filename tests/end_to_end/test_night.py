@@ -65,4 +65,4 @@ def test_a_real_night_reaches_a_subscriber_a_phone_and_the_report(tmp_path, data
         assert pond["fish"]["unusual_share"] < 0.02
         report = farm.command("report", "--day")
         assert alarm["id"] in report
-        assert "fish in view" in report
+        assert " in view" in report

@@ -102,3 +102,17 @@ def test_26_a_gateway_that_wakes_in_the_past_revives_no_pause_that_has_ended(sit
     site.farm.start(env=fake_date.env)
     states = json.loads(site.farm.command("status", "--json"))["tanks"]
     assert [state["tank"] for state in states if state["pause"]] == ["graded"]
+
+
+def test_26_a_restart_takes_up_the_latest_reading_though_it_came_under_a_wrong_date(site, tmp_path):
+    fake_date = FakeDate(tmp_path)
+    site.farm.start(env=fake_date.env)
+    for steps, (oxygen, shift_s) in enumerate([(7.0, 86400), (6.0, 0)], 1):
+        site.device.water("t1", dissolved_oxygen=oxygen)
+        eventually(lambda oxygen=oxygen: site.device.reading("t1") == oxygen)
+        fake_date.shift(shift_s)
+        eventually(lambda steps=steps: site.farm.log.count("The clock was set") == steps)
+    site.farm.kill()
+    site.farm.start()
+    state = json.loads(site.farm.command("status", "--json"))["tanks"][0]
+    assert state["readings"]["dissolved_oxygen"]["value"] == 6.0

@@ -16,8 +16,10 @@ _ABNORMAL_POSTURES = np.array([LABELS.index(label) for label in POSTURES[1:]])
 _HEAD_UP, _HEAD_DOWN = (POSTURES[1:].index(label) for label in ("head_up", "head_down"))
 _CLIMBING_LENGTHS_S = 0.3
 # Posture is the dearest step, and it changes slowly: look seldom, and sooner again at a fish that seems odd.
-_FIRST_LOOK_S, _CALM_LOOK_S, _ODD_LOOK_S = 0.35, 2.0, 0.55
-_LOOKS_PER_S = 15
+_FIRST_LOOK_S, _CALM_LOOK_S, _ODD_LOOK_S = 0.35, 3.0, 0.55
+# A calm school is only sampled. Once the sample turns odd, all must be looked at, or they count as normal.
+_ODD_SHARES, _LOOKS_PER_S = (0.05, 0.2), (5, 60)
+_SAMPLE_LOOKS = 30
 _LOOK_WEIGHT = 0.35  # one odd look names nothing
 _THRASHING_WEIGHT = 0.05
 _THRASH_WORTH = 1.6  # a convulsing fish is caught at it in only some pictures
@@ -31,6 +33,7 @@ class Behaviour:
         self._layout, self._posture = layout, Posture(layout.view)
         self._jerks = convulsion.Jerks(layout.view)
         self._before: Picture | None = None
+        self._odd_share = _ODD_SHARES[1]  # of the latest looks
         self._step_s = 1 / fps  # as it is, which may be longer than was asked for
 
     @property
@@ -73,7 +76,8 @@ class Behaviour:
         due = np.flatnonzero((due_s <= now_s) & (now_s - table["born_s"][rows] >= _FIRST_LOOK_S))
         if not due.size:
             return
-        due = due[due_s[due].argsort()[: max(round(_LOOKS_PER_S * elapsed_s), 1)]]
+        looks = round(np.interp(self._odd_share, _ODD_SHARES, _LOOKS_PER_S) * elapsed_s)
+        due = due[due_s[due].argsort()[: max(looks, 1)]]
         rows = rows[due]
         chances = self._posture.chances(picture, boxes[due])[:, 1:]
         # A fish that goes where it points is just swimming up or down.
@@ -82,6 +86,7 @@ class Behaviour:
         chances[sinking > _CLIMBING_LENGTHS_S, _HEAD_DOWN] = 0
         table["postures"][rows] += (chances - table["postures"][rows]) * _LOOK_WEIGHT
         odd = np.maximum(chances, table["postures"][rows]).max(axis=1) >= COUNTED_SCORE
+        self._odd_share += float(odd.mean() - self._odd_share) * min(len(odd) / _SAMPLE_LOOKS, 1)
         table["next_look_s"][rows] = now_s[due] + np.where(odd, _ODD_LOOK_S, _CALM_LOOK_S)
 
     def _watch_for_jerks(self, picture: Picture, boxes: Floats, table: np.ndarray, rows: Indices) -> None:

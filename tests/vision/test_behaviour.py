@@ -186,3 +186,18 @@ def test_a_fish_that_is_boxed_twice_is_one_fish_with_one_track(truth, monkeypatc
     monkeypatch.setattr(truth, "detect", with_echoes)
     frames = watch(truth, film(DrawnTank(1, fish=1, size=SIZE), 10, 5))
     assert {tuple(fish.track for fish in frame if fish.score >= COUNTED_SCORE) for frame in frames} == {(1,)}
+
+
+def test_a_large_calm_school_is_only_sampled_and_trouble_in_it_is_still_counted_in_full(truth, monkeypatch):
+    looks, school = [], tank({}, fish=40)
+    monkeypatch.setattr(
+        truth, "chances", lambda _, boxes: looks.append(len(boxes)) or Truth.chances(truth, _, boxes)
+    )
+
+    def pictures():
+        yield from film(school, 10, 5)
+        assert sum(looks[-25:]) < 2 * 25
+        school.show({"rollover": 0.5})
+        yield from film(school, 20, 5)
+
+    assert shares(watch(truth, pictures())[-25:])["rollover"] > 0.35

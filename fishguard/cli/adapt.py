@@ -53,14 +53,17 @@ def rebuild(
     effort: Annotated[
         float, typer.Option(help="Train this many times as long as the shipped ones were.")
     ] = 1,
+    start_from: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Go on from the teacher or student in this folder.")
+    ] = None,
 ) -> None:
-    """Train a shipped model anew from the public pictures, and print the paths of its files."""
+    """Train a shipped model on the public pictures, and print the paths of its files."""
     if not 0 < effort <= 100:
         raise InputError(f"--effort {effort:g}: give a number above 0, and at most 100")
     with needs_training_extra("rebuild"):
         from fishguard.training import recipes
 
-    for path in recipes.rebuild(model, data / "vision", output, effort):
+    for path in recipes.rebuild(model, data / "vision", output, effort, start_from):
         print(path)
 
 

@@ -53,6 +53,7 @@ class Outcome(NamedTuple):
 
 def adapt(video: Path, view: str, budget: Budget, output: Path) -> Outcome:
     """Leave in `output` the best of the new student, the general one and the one that was there."""
+    _check_output(output)
     teacher = open_detector("teacher")
     moments = _labelled(video, teacher, budget)
     general = load_weights(weights_file("edge"))
@@ -70,6 +71,16 @@ def adapt(video: Path, view: str, budget: Budget, output: Path) -> Outcome:
         if kept != "earlier":
             write_whole(output, files[kept].read_bytes())
     return Outcome(len(moments), agreements, kept)
+
+
+def _check_output(output: Path) -> None:
+    """Now, and not after ten minutes of work."""
+    if output.exists():
+        if open_detector(output).labels != (FISH,):
+            raise InputError(f"{output}: holds another kind of model; give the output a new name")
+    else:
+        write_whole(output, b"")
+        output.unlink()
 
 
 def _labelled(video: Path, teacher: Detector, budget: Budget) -> list[Moment]:

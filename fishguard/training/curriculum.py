@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from fishguard.simulation.tank import random_still
 from fishguard.training.cutouts import Cutout
-from fishguard.training.schools import add_decoys, add_fish, bent, drawn_fish, floor, rippled
+from fishguard.training.schools import add_decoys, add_fish, bent, drawn_back, drawn_fish, floor, rippled
 from fishguard.training.views import Pixels, Scene, random_view, turning, warp
 
 # By variety, not by size: the last three are one scene each.
@@ -42,14 +42,15 @@ class Curriculum:
         thinned = [
             bent(levelled(fish), rng, rng.uniform(0.3, 0.7), rng.uniform(0, 0.1)) for fish in [*side, *side]
         ]
-        self._top = ([fish.bgra for fish in top], backs, thinned)
+        builds = [bent(drawn_back(rng), rng, 1, rng.uniform(0, 0.12)) for _ in range(500)]
+        self._top = ([fish.bgra for fish in top], backs, thinned, builds)
 
     def draw(self, rng: Generator, side_px: int, real_share: float) -> Scene:
         if rng.random() < real_share:
             return self.real(rng, side_px)
         if rng.random() < 0.12:
             return random_view(self._drawn[rng.integers(len(self._drawn))], side_px, rng)
-        return self.composed(rng, side_px, from_above=rng.random() < 0.42)
+        return self.composed(rng, side_px, from_above=rng.random() < 0.55)
 
     def real(self, rng: Generator, side_px: int, on_fish: float = 0.85) -> Scene:
         scenes = self._sets[rng.choice(len(self._sets), p=list(SET_SHARES.values()))]

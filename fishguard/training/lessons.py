@@ -27,31 +27,35 @@ _STUDENT_PX = 256
 _GIST_CHANNELS = 32
 _RECENT_SCENES = 1500
 _LESSON_SHARE = 0.3  # of the student's batch; the rest is drawn afresh
+_FEATURE_STEP = 1 / 8
 
 
 class Lesson(NamedTuple):
     scene: Scene
-    features: Tensor  # (20, 20, channels), in half precision
+    features: Tensor  # (20, 20, channels)
 
 
 def prepare_lessons(curriculum: Curriculum, backbone: Backbone, count: int, rng: Generator) -> list[Lesson]:
+    """The features are kept as bytes, in units of `_FEATURE_STEP`, so that thousands fit in memory."""
     lessons = []
     for _ in trange(count, desc="reading views", leave=False, disable=None):
-        scene = curriculum.draw(rng, LESSON_PX, real_share=0.55).recoloured(rng, 0.7)
+        scene = curriculum.draw(rng, LESSON_PX, real_share=0.5).recoloured(rng, 0.7)
         features = backbone.features(scene.image[None])[0].permute(1, 2, 0)
-        lessons.append(Lesson(scene, features.bfloat16()))
+        lessons.append(Lesson(scene, (features / _FEATURE_STEP).round().clamp(-127, 127).to(torch.int8)))
     return lessons
 
 
-def train_head(lessons: Sequence[Lesson], schedule: Schedule, checkpoint: Path | None = None) -> TeacherHead:
-    head = TeacherHead().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+def train_head(
+    head: TeacherHead, lessons: Sequence[Lesson], schedule: Schedule, checkpoint: Path
+) -> TeacherHead:
+    head.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def next_loss(rng: Generator) -> Tensor:
         chosen = [lessons[index] for index in rng.integers(len(lessons), size=schedule.batch)]
         # The features are fixed, so only what the head itself reads can vary.
         scenes = [scene.recoloured(rng, 0.5) for scene, _ in chosen]
         pictures, targets = collate([scene.sample() for scene in scenes])
-        features = torch.stack([each.features for each in chosen]).permute(0, 3, 1, 2)
+        features = torch.stack([each.features for each in chosen]).permute(0, 3, 1, 2) * _FEATURE_STEP
         with quick_precision():
             raw = head(to_input(pictures), functional.dropout2d(features, 0.15, inplace=True))
         return torch.stack(list(head.loss(raw, targets).values())).sum()
@@ -61,11 +65,11 @@ def train_head(lessons: Sequence[Lesson], schedule: Schedule, checkpoint: Path |
 
 
 def train_student(
-    lessons: Sequence[Lesson], curriculum: Curriculum, schedule: Schedule, checkpoint: Path | None = None
+    student: Edge, lessons: Sequence[Lesson], curriculum: Curriculum, schedule: Schedule, checkpoint: Path
 ) -> Edge:
     """Besides the boxes it learns to describe each patch as the backbone does: rock, weed, fin or head."""
     gists = _gists(lessons)
-    student, describe = Edge(1), nn.Conv2d(Edge.MIDDLE_CHANNELS, _GIST_CHANNELS, 1)
+    describe = nn.Conv2d(Edge.MIDDLE_CHANNELS, _GIST_CHANNELS, 1)
     both = nn.ModuleList([student, describe]).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     taught = round(_LESSON_SHARE * schedule.batch)
     recent: deque[Scene] = deque(maxlen=_RECENT_SCENES)

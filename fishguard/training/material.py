@@ -66,4 +66,4 @@ class Material:
     @cached_property
     def posture_examples(self) -> Examples:
         rolled = read_rolled_fish(self._folder / "patin-basin", "train")
-        return Examples(self.curriculum, self._side_scenes, self._side_fish, rolled, self._rng)
+        return Examples(self.curriculum, self._side_scenes, self._side_fish, rolled, np.random.default_rng(1))

@@ -28,7 +28,7 @@ class Look(NamedTuple):
 
 
 def merge(looks: Sequence[Look]) -> Found:
-    """Boxes and scores are means over the looks. One that should have seen a fish, and did not, gives it 0."""
+    """Boxes and scores are means over the looks. One that misses a fish that it could see gives it 0."""
     proposed = np.concatenate([look.found.boxes for look in looks])
     weights = np.concatenate([look.found.scores * look.trust(look.found.boxes) for look in looks])
     votes = (box_iou(proposed[suppress(proposed, weights)], proposed) > SAME_FISH_IOU) * weights**2

@@ -82,7 +82,7 @@ class PostureNetwork(nn.Module):
         return self.logits(crops).softmax(2)
 
 
-def train_posture(examples: Examples, schedule: Schedule, checkpoint: Path | None = None) -> PostureNetwork:
+def train_posture(examples: Examples, schedule: Schedule, checkpoint: Path) -> PostureNetwork:
     network = PostureNetwork()
     network.start_from(load_file(find_weights(HUB_NAME, FOLDER_VARIABLE)))
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -14,7 +14,7 @@ from numpy.random import Generator
 from fishguard.simulation.tank import random_still
 from fishguard.training.curriculum import FIRST_TRAINING_SEED, Curriculum, levelled
 from fishguard.training.cutouts import Cutout
-from fishguard.training.schools import bent, drawn_fish, fish_colour, floor, paste, tinted
+from fishguard.training.schools import bent, drawn_back, drawn_fish, fish_colour, floor, paste, tinted
 from fishguard.training.views import Floats, Pixels, Scene, log_uniform, recolour, turning, warp
 from fishguard.vision.posture import POSTURES, VIEWS, can_judge, crop
 
@@ -127,12 +127,14 @@ class Examples:
         found = [(image, box) for image, boxes in side_scenes for box in boxes[can_judge(image, boxes)]]
         self._as_found = [uncut(image, box) for image, box in found]
         self._tall = [bgra for bgra in self._as_found if bgra.shape[0] > 0.9 * bgra.shape[1]]
+        self._long = [bgra for bgra in self._as_found if bgra.shape[1] > 1.4 * bgra.shape[0]]
         self._top = [
             [uncut(image, box) for image, box, its in top_fish if its == kind] for kind in (NORMAL, ROLLOVER)
         ]
         self._backs = [
             bent(drawn_fish(rng, rng.normal(1.57, 0.3)), rng, 1, rng.uniform(0, 0.1)) for _ in range(300)
         ]
+        self._backs += [bent(drawn_back(rng), rng, 1, rng.uniform(0, 0.12)) for _ in range(200)]
         self._backs += [
             bent(levelled(fish), rng, rng.uniform(0.3, 0.7), rng.uniform(0, 0.1)) for fish, _ in self._sharp
         ]
@@ -159,7 +161,11 @@ class Examples:
         return recolour(crop(image, loose), rng, 0.8), posture
 
     def _from_side(self, rng: Generator) -> tuple[Pixels, Floats, int]:
-        kind = rng.choice(["whole", "halo", "cut", "drawn", "found"], p=[0.22, 0.28, 0.12, 0.2, 0.18])
+        kinds = {"whole": 0.22, "halo": 0.2, "cut": 0.08, "drawn": 0.18, "found": 0.2, "long": 0.12}
+        kind = rng.choice(list(kinds), p=list(kinds.values()))
+        if kind == "long":  # to roll a fish one need not know its head, so these are many more
+            bgra, rolled = _pick(self._long, rng), rng.random() < 0.6
+            return *self._soft(bgra, 180 * rolled + rng.normal(0, 10), rng), ROLLOVER if rolled else NORMAL
         if kind == "found":
             bgra = _pick(self._tall if rng.random() < 0.6 else self._as_found, rng)
             return *self._soft(bgra, rng.normal(0, 10), rng), NORMAL

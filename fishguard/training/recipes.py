@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import torch
 
+from fishguard.errors import InputError
 from fishguard.training.architectures import Blueprint
 from fishguard.training.edge import Edge
 from fishguard.training.export import export
@@ -13,33 +16,51 @@ from fishguard.training.lessons import train_head, train_student
 from fishguard.training.material import Material
 from fishguard.training.posture import PostureNetwork, export_posture, train_posture
 from fishguard.training.posture_examples import Examples
-from fishguard.training.teacher import HEAD_FILE, TeacherHead
+from fishguard.training.teacher import HEAD_FILE, TeacherHead, load_head
 from fishguard.training.trainer import Schedule
 from fishguard.training.views import Pixels
-from fishguard.training.weights import Trained, save_weights, write_tensors
+from fishguard.training.weights import Trained, load_weights, save_weights, write_tensors
 from fishguard.vision.labels import FISH
 from fishguard.vision.posture import MODEL_FILE, VIEWS
 
-LESSONS = 5000
+LESSONS = 3600
 EDGE_PX = 640
+_EDGE_WEIGHTS = "edge.safetensors"
+_SCHEDULES = {
+    "teacher": Schedule(steps=1400, batch=16, learning_rate=0.002),
+    "edge": Schedule(steps=3300, batch=24, learning_rate=0.004),
+    "posture": Schedule(steps=1500, batch=64, learning_rate=0.002),
+}
 # The loss teaches a score of about the chance of a fish times its box's overlap, so a fish that is as likely
 # as not scores about a third. This takes that to a half, where the daemon counts it.
 _CALIBRATION_LOGITS = math.log(2)
 
 
-def rebuild(model: str, data: Path, folder: Path, effort: float) -> Iterator[Path]:
-    def schedule(steps: int, batch: int, rate: float) -> Schedule:
-        return Schedule(steps=math.ceil(steps * effort), batch=batch, optimizer="muon", learning_rate=rate)
-
+def rebuild(model: str, data: Path, folder: Path, effort: float, start: Path | None) -> Iterator[Path]:
+    """A run that was cut short goes on from its checkpoint in `folder`."""
+    torch.manual_seed(0)
     material = Material(data, math.ceil(LESSONS * min(effort, 1)))
-    if model in ("teacher", "all"):
-        yield ship_teacher(train_head(material.lessons, schedule(2000, 16, 0.003)), folder)
-    if model in ("edge", "all"):
-        student = train_student(material.lessons, material.curriculum, schedule(10000, 32, 0.004))
-        yield from ship_edge(student, [each.scene.image for each in material.lessons[:200]], folder)
-    if model in ("posture", "all"):
-        network = train_posture(material.posture_examples, schedule(3000, 64, 0.002))
-        yield ship_posture(network, material.posture_examples, folder)
+    for name in _SCHEDULES if model == "all" else [model]:
+        schedule = replace(_SCHEDULES[name], steps=math.ceil((_SCHEDULES[name].steps or 0) * effort))
+        checkpoint = folder / f"{name}.checkpoint"
+        if name == "teacher":
+            head = load_head(start / HEAD_FILE) if start else TeacherHead()
+            yield ship_teacher(train_head(head, material.lessons, schedule, checkpoint), folder)
+        elif name == "edge":
+            student = _load_student(start / _EDGE_WEIGHTS) if start else Edge(1)
+            student = train_student(student, material.lessons, material.curriculum, schedule, checkpoint)
+            yield from ship_edge(student, [each.scene.image for each in material.lessons[:200]], folder)
+        else:
+            network = train_posture(material.posture_examples, schedule, checkpoint)
+            yield ship_posture(network, material.posture_examples, folder)
+        checkpoint.unlink()
+
+
+def _load_student(path: Path) -> Edge:
+    network, blueprint, *_ = load_weights(path)
+    if not isinstance(network, Edge) or len(blueprint.classes) > 1:
+        raise InputError(f"{path}: not a general student; use the file that `rebuild` wrote")
+    return network
 
 
 def ship_teacher(head: TeacherHead, folder: Path) -> Path:
@@ -57,7 +78,7 @@ def ship_posture(network: PostureNetwork, examples: Examples, folder: Path) -> P
 def ship_edge(student: Edge, calibration: list[Pixels], folder: Path) -> tuple[Path, Path]:
     """In INT8 for cameras, and in half precision for `adapt` and `train --weights edge` to start from."""
     student.shift_scores(_CALIBRATION_LOGITS)
-    blueprint, onnx, weights = Blueprint("edge", (FISH,)), folder / "edge.onnx", folder / "edge.safetensors"
+    blueprint, onnx, weights = Blueprint("edge", (FISH,)), folder / "edge.onnx", folder / _EDGE_WEIGHTS
     mosaics = [np.hstack(calibration[at : at + 2]) for at in range(0, len(calibration), 2)]
     export(Trained(student, blueprint, EDGE_PX), onnx, mosaics)
     save_weights(weights, student.half(), blueprint, EDGE_PX)

@@ -29,6 +29,24 @@ def drawn_fish(rng: Generator, aspect_rad: float) -> Pixels:
     return np.asarray(cv2.GaussianBlur(cv2.resize(bgra, None, fx=1, fy=depth), (0, 0), rng.uniform(0.4, 1.1)))
 
 
+def drawn_back(rng: Generator) -> Pixels:
+    """A fish from above as BGRA, facing right: anything from a stout carp to a fry that is all head."""
+    along = np.linspace(1, 0, 120, dtype=np.float32)  # 0 at the snout
+    across = abs(np.arange(-30, 31, dtype=np.float32))[:, None]
+    widest, half_px = rng.uniform(0.12, 0.38), log_uniform(rng, 6, 16)
+    head = np.sqrt(1 - (1 - along / widest).clip(0) ** 2)
+    trunk = ((1 - along) / (1 - widest)).clip(0, 1) ** log_uniform(rng, 0.6, 2.2)
+    reach_px = head * (half_px * trunk + 1.5) + (along - 0.85).clip(0) * rng.uniform(0, 35)
+    body = (reach_px - across).clip(0, 1) * (1 - rng.uniform(0, 0.7) * along**2)
+    fin_gap_px = np.hypot((along - widest - 0.06) * 120 - (across - half_px) * 0.7, across - half_px * 1.2)
+    fins = (half_px * rng.uniform(0.3, 0.8) - fin_gap_px).clip(0, 1) * rng.uniform(0, 0.6)
+    eyes = (3 - np.hypot((along - widest * 0.45) * 120, across - half_px * 0.7)).clip(0, 1)
+    shade = 1 + rng.normal(0.2, 0.4) * (across / (reach_px + 1)).clip(0, 1) ** 2 - rng.random() * eyes
+    shade += rng.normal(0, 0.3) * along + mottle(rng, body.shape, rng.uniform(3, 20)) * rng.exponential(0.08)
+    bgra = np.dstack([shade * 110] * 3 + [np.maximum(body, fins) * 255]).clip(0, 255).astype(np.uint8)
+    return np.asarray(cv2.GaussianBlur(bgra, (0, 0), rng.uniform(0.5, 1.8)))
+
+
 def bent(bgra: Pixels, rng: Generator, thickness: float, swing: float) -> Pixels:
     """A level fish in mid-stroke. Made thin, a side view passes for one from above."""
     height, width = bgra.shape[:2]
@@ -116,15 +134,21 @@ def paste(image: Pixels, bgra: Pixels, linear: Floats, centre: Floats, opacity: 
     return np.array([left + x, top + y, left + x + across, top + y + down], np.float32)
 
 
+def shadow_of(bgra: Pixels) -> Pixels:
+    alpha = cv2.blur(np.pad(bgra[..., 3], 10), (17, 17))
+    return np.dstack([np.zeros_like(alpha)] * 3 + [alpha])
+
+
 def add_fish(scene: Scene, kinds: Sequence[Pixels], rng: Generator, from_above: bool) -> Scene:
     """From above, a school of one size and colour. From the side, a mixed few, mostly level."""
     image, side_px = scene.image.copy(), len(scene.image)
     water = np.array(cv2.mean(image)[:3], np.float32)
-    length_px = log_uniform(rng, 17, 130) if from_above else log_uniform(rng, 28, 170)
+    length_px = log_uniform(rng, 20, 130) if from_above else log_uniform(rng, 28, 170)
     room = (side_px / length_px) ** 2
-    count = int(
-        np.clip(room * log_uniform(rng, 0.15, 2.2 if from_above else 0.9), 2, 70 if from_above else 18)
-    )
+    crowding = log_uniform(rng, 0.4, 5) if from_above else log_uniform(rng, 0.2, 1.8)
+    count = int(np.clip(room * crowding, 2, 110 if from_above else 30))
+    shadow_px = rng.normal(0, 0.2 * length_px, 2) if from_above and rng.random() < 0.3 else None
+    darkness = rng.uniform(0.1, 0.35)
     colour, heading_deg, spread_deg = fish_colour(rng, water), rng.uniform(0, 360), rng.choice([20, 60, 180])
     gathering, reach_px = rng.uniform(0.3, 0.7, 2) * side_px, rng.uniform(0.35, 0.6) * side_px
     boxes = scene.boxes
@@ -147,6 +171,8 @@ def add_fish(scene: Scene, kinds: Sequence[Pixels], rng: Generator, from_above: 
             bgra, colour * rng.uniform(0.85, 1.15), log_uniform(rng, 0.08 if from_above else 0.12, 0.5)
         )
         linear = turning(degrees, scale * shortening * rng.choice([-1, 1]), scale * rng.uniform(0.8, 1.2))
+        if shadow_px is not None:
+            paste(image, shadow_of(bgra), linear, centre + shadow_px, darkness)
         box = paste(image, bgra, linear, centre, min(rng.uniform(0.6, 1.4), 1))
         boxes = np.vstack([boxes, mostly_inside(box[None], side_px)])
     return Scene(image, boxes)

@@ -1,12 +1,14 @@
 """The teacher: a small head on a frozen DINOv2. Slow, but it knows a fish in a tank that it never saw."""
 
 import math
+from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from fishguard.errors import InputError
 from fishguard.training.batches import to_input
 from fishguard.training.edge import OneLevel, plain, stage
 from fishguard.training.inference import choose_device
@@ -91,7 +93,14 @@ class TeacherDetector:
         return Look(found, letterbox.scale)
 
 
+def load_head(path: Path) -> TeacherHead:
+    head = TeacherHead()
+    try:
+        head.load_state_dict(read_tensors(path)[0])
+    except RuntimeError:
+        raise InputError(f"{path}: not this version's teacher; use the file that `rebuild` wrote") from None
+    return head
+
+
 def load_teacher() -> TeacherDetector:
-    backbone, head = Backbone(), TeacherHead()
-    head.load_state_dict(read_tensors(shipped(HEAD_FILE))[0])
-    return TeacherDetector(head, backbone)
+    return TeacherDetector(load_head(shipped(HEAD_FILE)), Backbone())

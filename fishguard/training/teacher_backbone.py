@@ -44,10 +44,9 @@ class _Block(nn.Module):
 
     def forward(self, tokens: Tensor) -> Tensor:
         normed = self.norm1(tokens)
-        parts = (part(normed).chunk(_HEADS, 2) for part in (self.query, self.key, self.value))
-        # Head by head, which on a CPU is twice as fast in bfloat16 as torch's fused attention.
-        heads = [(query / 8 @ key.mT).softmax(2) @ value for query, key, value in zip(*parts, strict=True)]
-        attended = torch.cat(heads, 2)
+        parts = (part(normed).unflatten(2, (_HEADS, -1)) for part in (self.query, self.key, self.value))
+        query, key, value = (part.transpose(1, 2) for part in parts)
+        attended = functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
         tokens = tokens.addcmul(self.dense(attended), self.layer_scale1)
         return tokens.addcmul(self.fc2(functional.gelu(self.fc1(self.norm2(tokens)))), self.layer_scale2)
 

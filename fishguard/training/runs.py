@@ -36,7 +36,7 @@ from fishguard.training.weights import (
 )
 from fishguard.vision.labels import FISH
 from fishguard.vision.letterbox import Shape, round_up
-from fishguard.vision.observation import COUNTED_SCORE, LABELS
+from fishguard.vision.observation import COUNTED_SCORE, LABELS, NORMAL
 
 log = logging.getLogger(__name__)
 
@@ -144,6 +144,13 @@ def _announce(blueprint: Blueprint, dataset: Dataset, device: torch.device) -> N
         log.warning(
             "fishguard has no label for %s. Use --rename, or else list each in the camera's `labels`.",
             ", ".join(own),
+        )
+    if not {FISH, NORMAL} & set(dataset.classes):
+        log.warning(
+            "No class is %s or %s. Label the healthy fish too, or each odd one will be a large share "
+            "of the fish in view.",
+            NORMAL,
+            FISH,
         )
 
 

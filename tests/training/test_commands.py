@@ -106,6 +106,12 @@ def test_a_new_run_can_start_from_an_old_one_with_other_classes(run, labels, tmp
     )
 
 
+@pytest.mark.parametrize(("healthy", "warns"), [("ignore", True), ("fish", False)])
+def test_labels_without_healthy_fish_get_a_warning(healthy, warns, labels, tmp_path, caplog):
+    fishguard("train", labels, "-o", tmp_path, "--rename", f"normal={healthy}", "--minutes", 1e-6, *SMALL)
+    assert ("Label the healthy fish too" in caplog.text) == warns
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

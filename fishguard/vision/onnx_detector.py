@@ -2,6 +2,7 @@
 
 import ast
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -9,13 +10,15 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from fishguard.errors import InputError
-from fishguard.vision.detector import Found, Picture
+from fishguard.vision.detector import Floats, Found, Picture
 from fishguard.vision.labels import to_label
 from fishguard.vision.letterbox import Letterbox, candidates
 from fishguard.vision.runtime import Graph
 
 CARD_KEY = "fishguard"
 MAX_SIZE_PX = 4096
+
+Decode = Callable[[Floats, int, float], Found]  # from an output, the number of classes and the least score
 
 
 class Card(BaseModel):
@@ -48,39 +51,70 @@ class OnnxDetector:
 
 
 class UltralyticsDetector(OnnxDetector):
-    """The first output has a column for each place: centre, size, and a score for each class (YOLOv8, 11).
-    Or it has a row for each fish: corners, score and class (YOLO26, or an export with NMS inside)."""
+    """Older files state little but their class names, so the layout is told from what they give."""
 
     def __init__(self, graph: Graph) -> None:
         metadata = graph.metadata
-        if (task := metadata["task"]) not in ("detect", "segment", "pose"):
+        if (task := metadata.get("task", "detect")) not in ("detect", "segment", "pose"):
             raise ValueError(f"its task is {task}, which gives no upright boxes; export a detect model")
-        if (batch := graph.input_shape[0]) not in (1, None):
+        batch, _, height, width = graph.input_shape
+        if batch not in (1, None):
             raise ValueError(f"it takes {batch} pictures at once; export it again with batch=1")
         names = ast.literal_eval(metadata["names"])
-        arguments = ast.literal_eval(metadata.get("args", "{}"))
-        self._row_per_fish = metadata.get("end2end") == "True" or arguments.get("nms")
+        usual_shape = ast.literal_eval(metadata.get("imgsz", "[640, 640]"))
+        shape = (height, width) if height and width else usual_shape
         card = Card(
             classes=tuple(str(names[index]) for index in range(len(names))),
-            size_px=max(ast.literal_eval(metadata["imgsz"])),
-            stride=int(metadata["stride"]),
+            size_px=max(shape),
+            stride=int(metadata.get("stride", 32)),
         )
         graph.take_bytes()
         super().__init__(graph, card)
+        if metadata.get("end2end") == "True" or ast.literal_eval(metadata.get("args", "{}")).get("nms"):
+            self._decode: Decode = _row_per_fish
+        else:
+            self._decode = _layout(self._output(np.full((1, *shape, 3), 255, np.uint8)), len(self.labels))
 
     def _candidates(self, batch: Picture, min_score: float) -> Found:
-        (output,) = next(iter(self._graph.run(batch).values()))
-        if self._row_per_fish:
-            rows = output[output[:, 4] >= min_score]
-            return Found(rows[:, :4], rows[:, 4], rows[:, 5].astype(np.int64), rows[:, :0])
-        if not 4 + len(self.labels) <= len(output) < output.shape[1]:
-            raise ValueError(f"its output of shape {output.shape} is in no YOLO layout; export a YOLO model")
-        columns = output.T[None]
-        found = candidates(
-            {"boxes": columns[..., :4], "scores": columns[..., 4 : 4 + len(self.labels)]}, min_score
-        )
-        centres, halves = found.boxes[:, :2], found.boxes[:, 2:] / 2
-        return found._replace(boxes=np.hstack([centres - halves, centres + halves]))
+        return self._decode(self._output(batch), len(self.labels), min_score)
+
+    def _output(self, batch: Picture) -> Floats:
+        output: Floats = next(iter(self._graph.run(batch).values()))[0]
+        return output
+
+
+def _layout(output: Floats, class_count: int) -> Decode:
+    rows, columns = output.shape
+    if 4 + class_count <= rows < columns:
+        return _column_per_place
+    if output[:, :4].max() > 2:  # in pixels; RT-DETR gives shares of a stretched picture
+        if columns == 6 and np.isin(output[:, 5], range(class_count)).all():
+            return _row_per_fish
+        if columns == 5 + class_count:
+            return _row_per_place
+    raise ValueError(f"its output of shape {output.shape} is in no YOLO layout; export a YOLO model")
+
+
+def _column_per_place(output: Floats, class_count: int, min_score: float) -> Found:
+    """Centre, size, and a score for each class: YOLOv8 and later."""
+    return _from_centres(output[:4].T, output[4 : 4 + class_count].T, min_score)
+
+
+def _row_per_place(output: Floats, class_count: int, min_score: float) -> Found:
+    """Centre, size, the chance of any object, and then that of each class: the first YOLOv5."""
+    return _from_centres(output[:, :4], output[:, 4:5] * output[:, 5 : 5 + class_count], min_score)
+
+
+def _row_per_fish(output: Floats, _: int, min_score: float) -> Found:
+    """Corners, score and class: an end-to-end YOLOv10 or YOLO26, or an export with NMS inside."""
+    rows = output[output[:, 4] >= min_score]
+    return Found(rows[:, :4], rows[:, 4], rows[:, 5].astype(np.int64), rows[:, :0])
+
+
+def _from_centres(boxes: Floats, scores: Floats, min_score: float) -> Found:
+    found = candidates({"boxes": boxes[None], "scores": scores[None]}, min_score)
+    centres, halves = found.boxes[:, :2], found.boxes[:, 2:] / 2
+    return found._replace(boxes=np.hstack([centres - halves, centres + halves]))
 
 
 _open: WeakValueDictionary[tuple[int, ...], OnnxDetector] = WeakValueDictionary()
@@ -104,7 +138,7 @@ def _read(path: Path) -> OnnxDetector:
     try:
         if card := graph.metadata.get(CARD_KEY):
             detector = OnnxDetector(graph, Card.model_validate_json(card))
-        elif {"names", "task", "imgsz", "stride"} <= graph.metadata.keys():
+        elif "names" in graph.metadata:
             detector = UltralyticsDetector(graph)
         else:
             raise ValueError(

@@ -1,4 +1,4 @@
-"""ONNX files in Ultralytics' layouts, built here with the metadata that its version 8.4 writes."""
+"""ONNX files in Ultralytics' layouts, built here with the metadata that it writes."""
 
 import logging
 import os
@@ -28,6 +28,8 @@ COLUMNS = np.vstack(
         ROWS[:, 4] * (ROWS[:, 5] == [[0], [1]]),
     ]
 )
+WITH_OBJECTNESS = np.column_stack([COLUMNS[:4].T, np.full(len(ROWS), 0.95), COLUMNS[4:].T / 0.95])
+NAMES_ALONE = dict.fromkeys(("task", "stride", "imgsz", "end2end"))
 
 
 def frame(blue=0, red=255):
@@ -74,6 +76,9 @@ def path(tmp_path):
         pytest.param({}, 16, id="columns"),
         pytest.param({"output": ROWS, "end2end": True}, 16, id="end to end"),
         pytest.param({"output": ROWS, "args": {"nms": True}}, 16, id="nms inside"),
+        pytest.param({"output": ROWS, "end2end": None}, 16, id="end to end, unstated"),
+        pytest.param({"output": WITH_OBJECTNESS, **NAMES_ALONE}, 16, id="first yolov5"),
+        pytest.param(NAMES_ALONE, 16, id="names alone"),
         pytest.param({"output": np.vstack([COLUMNS, np.ones((3, 12))]), "task": "pose"}, 16, id="pose"),
         pytest.param({"shape": ("batch", 3, "height", "width")}, 0, id="dynamic"),
     ],
@@ -105,6 +110,7 @@ def test_a_class_without_a_label_is_an_error_until_it_is_renamed_or_declared(pat
         ({"names": "open('classes')"}, "not a detector"),
         ({"shape": (8, 3, 64, 64)}, "batch=1"),
         ({"output": COLUMNS.T}, "in no YOLO layout"),
+        ({"output": ROWS / [64, 64, 64, 64, 1, 1], "head": "RTDETRDecoder"}, "in no YOLO layout"),
     ],
 )
 def test_a_model_that_cannot_work_is_refused_when_it_is_loaded(fault, message, path):

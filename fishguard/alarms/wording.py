@@ -130,7 +130,8 @@ def describe(event: AlarmEvent, place: str, voice: Voice) -> str:
         )
     if event.event == "cleared":
         now = _water(trouble.evidence, voice) if "value" in trouble.evidence else ""
-        return f"{voice.say('{place}: all clear, was {cause}.', place=place, cause=cause)} {now}".strip()
+        ended = voice.say("{place}: all clear. Ended: {cause}.", place=place, cause=cause)
+        return f"{ended} {now}".strip()
     level = voice.say(LEVELS[trouble.level])
     if trouble.behaviour and trouble.cause != UNEXPLAINED:
         text = later("{level} {place}: {seen} Likely cause: {cause}.")

@@ -23,7 +23,7 @@ def test_an_alarm_clears_after_five_minutes_inside_the_margin():
     tank.run(10)
     assert tank.story() == [("raised", "low_oxygen", "critical"), ("cleared", "low_oxygen", "critical")]
     assert tank.minute_of(tank.events[1]) == 6
-    assert tank.events[1].message == "Nursery 1: all clear, was low oxygen. Oxygen 7.2 mg/L (limit 4)."
+    assert tank.events[1].message == "Nursery 1: all clear. Ended: low oxygen. Oxygen 7.2 mg/L (limit 4)."
 
 
 def test_readings_around_the_limit_are_one_alarm():

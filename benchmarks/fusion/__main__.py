@@ -8,13 +8,11 @@ test  Scores the contenders and the confidence models on 1,000 tank-days of farm
 """
 
 import json
+import re
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
-
-from benchmarks.fusion.models import MODELS, calibration_error, fit_weights, grade
+from benchmarks.fusion.models import MODELS, fit_weights, grade
 from benchmarks.fusion.tanks import KINDS, TUNING, UNSEEN, Tank, World
 from benchmarks.fusion.trial import Case, Contender, Score, run
 
@@ -56,7 +54,6 @@ def report(name: str, score: Score) -> None:
         "caught": score.share("caught", "events"),
         "caught of those that the fish show": score.share("shown: caught", "shown: events"),
         "cause right": score.share("right", "caught"),
-        "right or runner-up": score.share("right or runner-up", "caught"),
         "false texts a tank-month": score.false_a_month,
         "texts": {key: counts[key] for key in sorted(counts) if "texts" in key},
         "caught by kind": {kind: score.share(f"{kind}: caught", f"{kind}: events") for kind in KINDS},
@@ -71,22 +68,19 @@ def fitting_cases() -> list[Case]:
     return [case for number, tank in enumerate(tanks) for case in run(tank, kit[number % len(kit)]).cases]
 
 
-def fit(cases: Iterable[Case]) -> None:
-    lines = [f'  "{name}": {weights}' for name, weights in fit_weights(list(cases)).items()]
+def fit(cases: list[Case]) -> None:
     about = "Written by `python -m benchmarks.fusion fit`, from simulated farms. See docs/fusion.md."
-    WEIGHTS.write_text(f'{{"about": "{about}", "weights": {{\n' + ",\n".join(lines) + "\n}}\n")
+    text = json.dumps({"about": about, **fit_weights(cases)})
+    WEIGHTS.write_text(re.sub(r'(,|{) ?"', r'\1\n"', text) + "\n")
 
 
 def compare(fitting: list[Case], scores: dict[str, Score]) -> None:
+    kits = {kit: scores[kit].cases for kit in ("fused", "water", "camera")}
+    kits["all three"] = [case for cases in kits.values() for case in cases]
     for name, fit_model in MODELS.items():
-        print(json.dumps({"model": name, **grade(fit_model(fitting), scores["fused"].cases)}))
-    for name in ("fused", "water", "camera"):
-        for which, lowest in ("all", 1), ("texted", 2):
-            cases = [case for case in scores[name].cases if case.trouble.level >= lowest]
-            error = calibration_error(np.array([case.trouble.confidence for case in cases]), cases)
-            print(
-                json.dumps({"shipped model": name, f"{which} events": len(cases), "calibration error": error})
-            )
+        model = fit_model(fitting)
+        for kit, cases in kits.items():
+            print(json.dumps({"model": name, "farms": kit, "events": len(cases), **grade(model, cases)}))
 
 
 if __name__ == "__main__":

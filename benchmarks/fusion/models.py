@@ -1,16 +1,17 @@
-"""Three ways to put a probability on an alarm's cause, fitted on the same cases and scored alike."""
+"""Four ways to put a probability on an alarm's cause, fitted on the same cases and scored alike."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from sklearn.linear_model import LogisticRegressionCV
+from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
 
 from benchmarks.fusion.trial import Case
-from fishguard.fusion.confidence import Answer, candidates
+from fishguard.fusion.confidence import Answer, answer_odds, candidates, chances
 
 Model = Callable[[Sequence[Case]], np.ndarray]  # to (case, answer) odds
-BINS = 10
+BINS, UNITS = 10, 16
 
 
 def _facts(cases: Sequence[Case]) -> np.ndarray:
@@ -41,24 +42,27 @@ def fit_table(cases: Sequence[Case]) -> Model:
     return lambda cases: np.array([counts[key(case)] for case in cases])
 
 
-def fit_weights(cases: Sequence[Case]) -> dict[str, list[float]]:
-    """In the form of rules/confidence.json. The folds keep the cases' order, and so most tanks whole."""
-    regression = LogisticRegressionCV(
-        Cs=[0.3, 1, 3],
-        cv=3,
-        scoring="neg_log_loss",
-        max_iter=500,
-        l1_ratios=(0,),
-        use_legacy_attributes=False,
-    )
-    regression.fit(_facts(cases).astype(float), _answers(cases))
-    weights = np.vstack([regression.coef_.T, regression.intercept_]).round(3).tolist()
-    return dict(zip([*cases[0].clues.facts, "always"], weights, strict=True))
-
-
 def fit_regression(cases: Sequence[Case]) -> Model:
-    weights = np.array(list(fit_weights(cases).values()))
-    return lambda cases: np.exp(_facts(cases) @ weights[:-1] + weights[-1])
+    regression = LogisticRegression(max_iter=500).fit(_facts(cases).astype(float), _answers(cases))
+    return lambda cases: regression.predict_proba(_facts(cases))
+
+
+def fit_weights(cases: Sequence[Case]) -> dict[str, dict[str, list[float]]]:
+    """In the form of rules/confidence.json."""
+    inputs = [list(case.clues.inputs.values()) for case in cases]
+    network = MLPClassifier([UNITS], "tanh", solver="lbfgs", alpha=3, max_iter=1000, random_state=0)
+    network.fit(inputs, _answers(cases))
+    names = {"hidden": cases[0].clues.inputs, "answers": [f"unit_{unit}" for unit in range(UNITS)]}
+    return {
+        layer: dict(zip([*names[layer], "always"], np.vstack(weights).round(3).tolist(), strict=True))
+        for layer, *weights in zip(names, network.coefs_, network.intercepts_, strict=True)
+    }
+
+
+def fit_network(cases: Sequence[Case]) -> Model:
+    """Run by the product's own code."""
+    network = fit_weights(cases)
+    return lambda cases: np.array([answer_odds(network, case.clues) for case in cases])
 
 
 def fit_attention(cases: Sequence[Case]) -> Model:
@@ -73,7 +77,20 @@ def fit_attention(cases: Sequence[Case]) -> Model:
     return lambda cases: network(*tensors(cases, _facts, _trails)).detach().double().exp().numpy()
 
 
-MODELS = {"rules": fit_table, "scikit-learn": fit_regression, "attention": fit_attention}
+def as_shipped(cases: Sequence[Case]) -> np.ndarray:
+    odds = np.zeros((len(cases), len(Answer)))
+    for row, (trouble, clues, _) in zip(odds, cases, strict=True):
+        row[list(candidates(trouble, clues))] = list(chances(trouble, clues).values())
+    return odds
+
+
+MODELS = {
+    "rules": fit_table,
+    "regression": fit_regression,
+    "network": fit_network,
+    "attention": fit_attention,
+    "as shipped": lambda _: as_shipped,
+}
 
 
 def _named(cases: Sequence[Case]) -> np.ndarray:
@@ -83,7 +100,7 @@ def _named(cases: Sequence[Case]) -> np.ndarray:
     )
 
 
-def calibration_error(confidence: np.ndarray, cases: Sequence[Case]) -> float:
+def _calibration_error(confidence: np.ndarray, cases: Sequence[Case]) -> float:
     """The gap between confidence and how often the cause was right, averaged over bins by their size."""
     gaps = confidence - (_named(cases) == _answers(cases))
     bins = np.minimum(confidence * BINS, BINS - 1).astype(int)
@@ -92,10 +109,10 @@ def calibration_error(confidence: np.ndarray, cases: Sequence[Case]) -> float:
 
 def grade(model: Model, cases: Sequence[Case]) -> dict[str, float]:
     odds = model(cases) * _possible(cases)
-    chances, rows = odds / odds.sum(axis=1, keepdims=True), np.arange(len(cases))
-    confidence = chances[rows, _named(cases)]
+    shares, rows = odds / odds.sum(axis=1, keepdims=True), np.arange(len(cases))
+    confidence = shares[rows, _named(cases)]
     return {
-        "log loss": round(float(-np.log(chances[rows, _answers(cases)]).mean()), 3),
+        "log loss": round(float(-np.log(shares[rows, _answers(cases)]).mean()), 3),
         "Brier": round(float(np.mean((confidence - (_named(cases) == _answers(cases))) ** 2)), 4),
-        "calibration error": calibration_error(confidence, cases),
+        "calibration error": _calibration_error(confidence, cases),
     }

@@ -95,7 +95,6 @@ def run(tank: Tank, contender: Contender) -> Score:
             if not contender.probes:  # all that a camera can do is to go by the papers
                 named = set(profile.behaviour(str(last.behaviour)).causes[:1])
             marks += ["caught", *["right"] * (cause in named)]
-            marks += ["right or runner-up"] * (cause in {*named, (last.runner_up or {}).get("cause")})
         for group in ("", f"{injected.kind}: ", *["shown: "] * injected.is_shown):
             score.counts.update(group + mark for mark in marks)
     return score

@@ -31,6 +31,15 @@ class Clues(NamedTuple):
     facts: dict[str, float]
     trail: list[Step]  # from now, backwards
 
+    @property
+    def inputs(self) -> dict[str, float]:
+        """The facts, and a few moments of the trail."""
+        return self.facts | {
+            f"{name}_{minutes}m_ago": value
+            for minutes in (5, 10, 15, 30, 60)
+            for name, value in self.trail[round(minutes * 60 / TRAIL_STEP_S)]._asdict().items()
+        }
+
 
 def gather(
     trouble: Assessment,

@@ -6,11 +6,15 @@ from enum import IntEnum
 from functools import cache
 from importlib.resources import files
 from math import exp
+from typing import Any
+
+import numpy as np
 
 from fishguard.fusion.assessment import FALSE_ALARM, UNEXPLAINED, Assessment
 from fishguard.fusion.clues import Clues
 from fishguard.fusion.verdicts import Verdicts
 
+LONE_WITNESS_DOUBT = 0.01  # a real probe or camera can be wrong in ways that no simulated one was
 OWN_RULE_CONFIDENCE = 0.9  # no model knows a farm's own rule; the farmer's verdicts move it from here
 
 
@@ -30,18 +34,22 @@ def candidates(trouble: Assessment, clues: Clues) -> dict[Answer, str]:
 
 
 @cache
-def _weights() -> dict[str, list[float]]:
-    """Of a multinomial logistic regression: for each fact, its weight towards each answer."""
-    model = json.loads((files("fishguard.rules") / "confidence.json").read_text())
-    return dict(model["weights"])
+def _network() -> dict[str, Any]:
+    """One hidden layer, fitted by scikit-learn and run here without it."""
+    return dict(json.loads((files("fishguard.rules") / "confidence.json").read_text()))
+
+
+def answer_odds(network: dict[str, Any], clues: Clues) -> list[float]:
+    inputs = clues.inputs | {"always": 1}
+    hidden = np.tanh(np.dot([inputs[name] for name in network["hidden"]], list(network["hidden"].values())))
+    return [exp(logit) for logit in np.dot([*hidden, 1], list(network["answers"].values()))]
 
 
 def chances(trouble: Assessment, clues: Clues) -> dict[str, float]:
-    facts = clues.facts | {"always": 1}
-    odds = {
-        cause: exp(sum(weights[answer] * facts[name] for name, weights in _weights().items()))
-        for answer, cause in candidates(trouble, clues).items()
-    }
+    by_answer = answer_odds(_network(), clues)
+    odds = {cause: by_answer[answer] for answer, cause in candidates(trouble, clues).items()}
+    if not trouble.behaviour or trouble.cause == UNEXPLAINED:
+        odds[FALSE_ALARM] += LONE_WITNESS_DOUBT * sum(odds.values())
     return {cause: it / sum(odds.values()) for cause, it in odds.items()}
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.timeline import Timeline, school
+from tests.support.timeline import GOOD, Timeline, school
 
 
 def last_trouble(fish=None, tank=None, **water):
@@ -8,6 +8,16 @@ def last_trouble(fish=None, tank=None, **water):
     tank.run(10, fish and school())
     tank.run(5, fish, **water)
     return tank.events[-1].trouble
+
+
+def confidence_after_a_slide(fish=None, **water):
+    """The water moves over an hour, as no failing probe does."""
+    tank = Timeline()
+    for step in range(12):
+        now = {key: GOOD[key] + (end - GOOD[key]) * step / 12 for key, end in water.items()}
+        tank.run(5, fish and school(), every_s=60, **now)
+    tank.run(5, fish, every_s=20, **water)
+    return tank.events[-1].trouble.confidence
 
 
 @pytest.mark.parametrize(
@@ -19,10 +29,15 @@ def last_trouble(fish=None, tank=None, **water):
     ],
 )
 def test_fish_and_water_together_are_surer_than_either(label, water):
-    both = last_trouble(school(**{label: 8}), **water).confidence
-    assert both > last_trouble(school(), **water).confidence > 0.5
-    assert both > last_trouble(**water).confidence > 0.5
-    assert both > last_trouble(school(**{label: 8})).confidence
+    both = confidence_after_a_slide(school(**{label: 8}), **water)
+    assert both > confidence_after_a_slide(school(), **water) > 0.5
+    assert both > confidence_after_a_slide(**water) > 0.5
+    assert both > confidence_after_a_slide(school(**{label: 8}))
+
+
+@pytest.mark.parametrize("oxygen", [0, 0.2, 2, 4.6])
+def test_gasping_fish_vouch_for_a_probe_that_jumped(oxygen):
+    assert last_trouble(school(head_up=12), dissolved_oxygen=oxygen).confidence > 0.95
 
 
 def test_gasping_with_no_probe_has_low_oxygen_as_its_runner_up():

@@ -41,6 +41,19 @@ def test_a_probe_that_dies_during_a_restart_is_missed():
     assert tank.story() == [("raised", "probe_silent", "warning")]
 
 
+@pytest.mark.parametrize("gaps_s", [[58, 61, 60, 59, 62] * 4, [10] * 9 + [60] * 9, [600] * 9 + [60] * 9])
+def test_the_pace_is_that_of_the_latest_readings_however_they_jitter(gaps_s):
+    tank = Timeline()
+    for gap_s in gaps_s:
+        tank.wait(gap_s)
+        tank.read(dissolved_oxygen=7)
+    tank.events.clear()
+    tank.wait(195)
+    assert "raised" not in [event.event for event in tank.events]
+    tank.wait(30)
+    assert tank.story()[-1] == ("raised", "probe_silent", "warning")
+
+
 def test_a_test_kit_reading_is_not_expected_again():
     tank = Timeline()
     tank.read(ammonia=0.05)

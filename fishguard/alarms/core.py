@@ -1,7 +1,7 @@
 """The core that the daemon, `replay` and the tests all drive: input and the time in, alarm events out."""
 
 import random
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from math import inf
@@ -24,7 +24,7 @@ from fishguard.settings import suggest
 ID_LETTERS = "ACDEFHJKMNPQRTUVWXY"  # none that a tired reader takes for a digit
 ID_CHARACTERS = ID_LETTERS + "23479"
 FAULT_RECOVERY_S = 30.0
-_DUE_S = attrgetter("due_s")
+_DUE_S: Callable[["Place"], float] = attrgetter("due_s")
 
 
 @dataclass(slots=True)

@@ -64,7 +64,7 @@ class Expected(Section):
         )
 
     def __str__(self) -> str:
-        details = [self.level and str(self.level), self.behaviour, "+".join(sorted(self.sources or ()))]
+        details = [str(self.level or ""), self.behaviour, "+".join(sorted(self.sources or ()))]
         return f"{self.cause} ({', '.join(filter(None, details))})".removesuffix(" ()")
 
 

@@ -37,7 +37,7 @@ ALARM_LEVELS = (Level.WATCH, Level.WARNING, Level.CRITICAL)
 
 def _parse_level(name: object) -> Level:
     for level in ALARM_LEVELS:
-        if name == str(level):
+        if str(name).strip().lower() == str(level):
             return level
     raise ValueError('use "watch", "warning" or "critical"')
 
@@ -49,7 +49,7 @@ Band = tuple[End, End]
 
 def _parse_band(value: object, quantity: Quantity) -> Band:
     ends = [side.end for side in SIDES.values() if side.quantity == quantity]
-    numbers = value if isinstance(value, list) else [value]
+    numbers: list[Any] = value if isinstance(value, list) else [value]
     if len(numbers) != len(ends) or not all(type(number) in (int, float) for number in numbers):
         raise ValueError("write [lowest, highest]" if len(ends) == 2 else "write one number, without quotes")
     unit, lowest, highest = SCALES[quantity]
@@ -145,7 +145,7 @@ class Limits(Section):
                 changes[name] = getattr(self, name).overridden(getattr(by, name))
             except ValueError as error:
                 raise ValueError(f"limits.{name}: {error}") from None
-        return Limits.model_construct(**dict(self) | changes)
+        return Limits.model_construct(None, **dict(self) | changes)
 
     @cached_property
     def edges(self) -> Mapping[str, "Edge"]:

@@ -121,7 +121,8 @@ def draw(
         axes = panels[quantities.index(side.quantity) if side and side.quantity in quantities else 0]
         colour, when = COLOURS[event.trouble.level], event.time.replace(tzinfo=None)
         axes.plot([when], [0.97], "v", color=colour, transform=axes.get_xaxis_transform())
-    panels[-1].xaxis.set_major_formatter(ConciseDateFormatter(panels[-1].xaxis.get_major_locator()))
+    dates = panels[-1].xaxis
+    dates.set_major_formatter(ConciseDateFormatter(dates.get_major_locator()))  # type: ignore[no-untyped-call]
     figure.suptitle("Dashes are limits and triangles are texts: orange for a warning, red for critical")
     try:
         figure.savefig(path)

@@ -159,8 +159,9 @@ class TankChecks:
         return check.doubt
 
     def forget(self, probe: str) -> None:
-        for known in (*self._checks.values(), self._dry):
-            known.pop(probe, None)
+        self._dry.pop(probe, None)
+        for checks in self._checks.values():
+            checks.pop(probe, None)
 
     def _review_air(self, quantity: Quantity, probe: str, check: ProbeCheck) -> None:
         """In air a probe reads no salt, the air's temperature and full saturation, all at once."""

@@ -68,7 +68,8 @@ class FallDetector:
         depth = first - last
         # One drop is a spike or a calibration; a fall goes on.
         steady = min(first - second, second - third, third - last) >= depth / 8
-        if steady and end > start and depth >= STEPS_OF_NOISE * max(self._step_power, self._wander_power) ** 0.25:
+        large_step = max(self._step_power, self._wander_power) ** 0.25
+        if steady and end > start and depth >= STEPS_OF_NOISE * large_step:
             return Fall(end, last, depth / (end - start), first)
         return None
 

@@ -115,6 +115,10 @@ def test_a_rule_may_be_for_some_tanks_which_must_exist(ruled, book):
         book('[rules.mine]\nwhen = "ph > 7"\ntanks = ["t22"]').check_tanks(["t1", "t2"])
 
 
+def test_a_level_may_have_capitals(book):
+    assert str(book('fish.level = "Critical"').profile("trout").fish.level) == "critical"
+
+
 def test_new_rules_apply_to_the_last_reading_and_a_removed_rule_clears(ruled, book):
     tank = ruled("ph > 7")
     tank.run(1)

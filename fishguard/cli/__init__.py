@@ -1,5 +1,6 @@
 """The `fishguard` command. Each command imports what it needs when it runs, so that all start quickly."""
 
+import io
 import sys
 
 import typer
@@ -19,6 +20,8 @@ for group in (farm, reports, setup, logs, rules, cameras, adapt, training, ablat
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # some terminals have no "°", or no Chinese
     try:
         app(prog_name="fishguard")
     except InputError as error:

@@ -10,10 +10,11 @@ from fishguard.alarms.event import AlarmEvent
 from fishguard.clock import Instant
 from fishguard.config import Config, Tank
 from fishguard.daemon.station import PAUSES_IN_FORCE, Station
+from fishguard.device_time import EARLIEST_S
 from fishguard.fusion.monitor import TankMonitor
 from fishguard.store.history import History
 from fishguard.store.recorder import Recorder
-from fishguard.store.retention import IMPORTED
+from fishguard.store.retention import IMPORTED, redate
 from fishguard.water.quantities import Quantity, Reading
 from fishguard.water.sensors import sensor_readers
 
@@ -113,8 +114,12 @@ class Memory:
                 for counts in monitor.take_counts():
                     self._recorder.write(partial(History.add_counts, tank=tank, counts=counts))
 
-    def restamp_last_words(self, now: Instant) -> None:
-        """After a step of the clock, or a restart would take an older reading for a probe's latest."""
+    def follow_clock(self, before: Instant, now: Instant, step_s: float) -> None:
+        """The clock has stepped. It had run evenly since `before`."""
+        if before.wall_s < EARLIEST_S <= now.wall_s:
+            start_s = before.wall_s - LAST_WORD_S
+            self._recorder.write(partial(redate, start_s=start_s, end_s=now.wall_s - step_s, step_s=step_s))
+        # Or a restart would take an older reading for a probe's latest.
         with self._station.lock:
             for tank, monitor in self._station.core.monitors.items():
                 if recent := [it for it in monitor.last_words(now) if now.wall_s - it.time < LAST_WORD_S]:

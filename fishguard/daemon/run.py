@@ -187,9 +187,10 @@ class Daemon:
 
     def _follow_clock(self) -> None:
         now, before = clock.now(), self._clock_set
-        if abs((now.wall_s - before.wall_s) - (now.steady_s - before.steady_s)) > CLOCK_STEP_S:
+        step_s = (now.wall_s - before.wall_s) - (now.steady_s - before.steady_s)
+        if abs(step_s) > CLOCK_STEP_S:
             self._clock_set = now
-            self._memory.restamp_last_words(now)
+            self._memory.follow_clock(before, now, step_s)
             self._chores.plan_anew()
             log.info("The clock was set to %s", clock.iso(now.wall_s, self._config.farm.timezone))
 

@@ -26,7 +26,9 @@ def mean_reading(
     history: History, tank: str, quantity: Quantity, start_s: float, end_s: float
 ) -> float | None:
     """None unless the readings reach over half of the span: a night's mean says little of a day's."""
-    query = f"SELECT avg(value), max(time) - min(time) FROM series JOIN readings ON series = id WHERE {_IN_SPAN}"
+    query = (
+        f"SELECT avg(value), max(time) - min(time) FROM series JOIN readings ON series = id WHERE {_IN_SPAN}"
+    )
     mean, reach_s = history.connection.execute(query, (tank, quantity.value, start_s, end_s)).fetchone()
     return None if mean is None or reach_s < (end_s - start_s) / 2 else float(mean)
 

@@ -84,7 +84,7 @@ class Tracks:
         return rows
 
     def steady_scores(self, rows: Indices, scores: Floats, elapsed_s: float) -> Floats:
-        """A fish that was plain a moment ago still counts while it is faint. A stone never swam, so never does."""
+        """A fish that was plain just now still counts while it is faint. A stone never swam, so does not."""
         table = self.table
         travelled = np.hypot(*(table["place"][rows] - table["birthplace"][rows]).T)
         table["has_swum"][rows] |= travelled > _SWUM_LENGTHS * table["length"][rows]

@@ -31,6 +31,11 @@ _TIMEOUT_S = 10
 _LONGEST_LAG_S = 5
 _USUAL_FRAME_S = 0.04
 _MOST_WAITING_PACKETS = 2000
+_RTSP_OPTIONS = {
+    "rtsp_transport": "tcp",
+    "allowed_media_types": "video",  # sound alone would keep the read from timing out
+    "fpsprobesize": "0",  # measuring the frame rate would leave the camera blind for seconds
+}
 
 
 class StreamError(Exception):
@@ -187,8 +192,7 @@ def _opened(address: str, long_side_px: int | None) -> Iterator[tuple[Iterator[a
 def _open(address: str) -> InputContainer:
     if address.startswith("/dev/"):
         return av.open(address, "r", format="v4l2", timeout=_TIMEOUT_S)
-    # Sound alone would keep the read from timing out.
-    options = {"rtsp_transport": "tcp", "allowed_media_types": "video"} if address.startswith("rtsp") else {}
+    options = _RTSP_OPTIONS if address.startswith("rtsp") else {}
     return av.open(address, "r", container_options=options, timeout=_TIMEOUT_S)
 
 

@@ -12,7 +12,7 @@ from tests.support.rtsp import rtsp_camera
 from tests.support.twilio import Twilio
 
 # The pond's night passes in seconds. The fish are watched for longer than distress needs to alarm.
-WATCHED_S = 135
+WATCHED_S = 200
 
 
 def first_night(log):

@@ -116,3 +116,19 @@ def test_26_a_restart_takes_up_the_latest_reading_though_it_came_under_a_wrong_d
     site.farm.start()
     state = json.loads(site.farm.command("status", "--json"))["tanks"][0]
     assert state["readings"]["dissolved_oxygen"]["value"] == 6.0
+
+
+def test_26_readings_from_before_the_gateway_knew_the_date_get_their_true_time(site, tmp_path):
+    fake_date = FakeDate(tmp_path)
+    fake_date.reset_to_1970()
+    site.farm.start(env=fake_date.env)
+    read_s = time.time()
+    for oxygen in 6.5, 7.0:
+        site.device.water("t1", dissolved_oxygen=oxygen)
+    eventually(lambda: site.device.reading("t1") == 7.0)
+    fake_date.shift(0)
+    eventually(lambda: "The clock was set" in site.farm.log)
+    site.farm.stop()
+    with open_history(site.farm.data_dir) as history:
+        readings = history.readings("t1", Quantity.DISSOLVED_OXYGEN, read_s - 1, time.time())
+    assert {reading.value for reading in readings} == {6.5, 7.0}

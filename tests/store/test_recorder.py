@@ -6,6 +6,7 @@ from math import inf
 
 import pytest
 
+from fishguard.device_time import EARLIEST_S
 from fishguard.errors import InputError
 from fishguard.fusion.counts import MinuteCounts
 from fishguard.store.backup import back_up
@@ -76,17 +77,18 @@ def test_the_parts_of_a_minute_add_up(tmp_path):
         ]
 
 
-def test_retention_spares_what_was_imported(tmp_path):
+def test_retention_spares_what_was_imported_or_has_no_date_yet(tmp_path):
     recorder = Recorder(tmp_path)
-    add(recorder, 10, 200)
-    add(recorder, 20, probe="import:log")
+    old_s, new_s = EARLIEST_S + 60, EARLIEST_S + 120
+    add(recorder, 10, old_s, new_s)
+    add(recorder, old_s + 1, probe="import:log")
     recorder.store_all()
     with open_history(tmp_path) as history:
-        for tank, minute_s in ("t1", 60), ("t2", 60), ("t2", 120):
+        for tank, minute_s in ("t1", old_s), ("t2", old_s), ("t2", new_s):
             history.add_counts(tank, MinuteCounts(minute_s, "c1", 1))
-        forget_before(history, 100)
-        assert [it.minute_s for tank in ("t1", "t2") for it in history.counts(tank, 0, inf)] == [120]
-    assert stored(tmp_path) == [20, 200]
+        forget_before(history, new_s - 1)
+        assert [it.minute_s for tank in ("t1", "t2") for it in history.counts(tank, 0, inf)] == [new_s]
+    assert stored(tmp_path) == [10, old_s + 1, new_s]
 
 
 def test_a_backup_taken_during_a_write_is_whole_and_private(tmp_path):

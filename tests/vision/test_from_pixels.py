@@ -12,7 +12,7 @@ from tests.support.episodes import FPS, Watch, episode, watch_healthy
 @pytest.mark.parametrize(("clip", "view"), [("display_tank_side", "side"), ("zebrafish_top", "top")])
 def test_real_healthy_fish_are_counted_and_raise_no_alarm(data, clip, view):
     pictures = [picture for _, picture in read_video(data / f"vision/clips/{clip}.mp4", FPS)]
-    watch = watch_healthy(pictures, view, 150)
+    watch = watch_healthy(pictures, view, 200)
     assert watch.counts.total() / watch.frames > 1
     assert watch.abnormal_share < 0.02
     assert watch.timeline.events == []

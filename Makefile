@@ -6,7 +6,7 @@ TORCH ?= torch==2.13.0
 
 .PHONY: install demo test lint
 
-install: $(VENV)/has-train
+install: $(VENV)/has-train,pdf
 
 demo: install
 	$(BIN)/fishguard run --demo

@@ -202,6 +202,13 @@ class Config(Section):
     def profile(self, tank: Tank) -> Profile:
         return self._profiles[tank.id]
 
+    def find_tank(self, wanted: str) -> Tank:
+        by_name = {tank.name.casefold(): tank for tank in self.tanks}
+        by_id = {tank.id: tank for tank in self.tanks}
+        if tank := by_id.get(wanted) or by_name.get(wanted.casefold()):
+            return tank
+        raise InputError(f'{self.path}: there is no tank "{wanted}"; {suggest(wanted, by_id)}')
+
     def system_of(self, tank: Tank) -> System | None:
         return next((system for system in self.systems if tank.id in system.tanks), None)
 
@@ -234,10 +241,11 @@ class Config(Section):
         self._profiles = profiles
 
 
-def load_config(path: Path) -> Config:
+def load_config(path: Path, *, without_secrets: bool = False) -> Config:
+    """A command that connects to nothing must work where the service's secrets cannot be had."""
     if not path.exists():
         raise InputError(f"{path}: no such file; write one with `fishguard init`, or name it with -c")
-    config = validate(Config, read_toml(path), path)
+    config = validate(Config, read_toml(path), path, without_secrets=without_secrets)
     config._path = path
     config.read_rules()
     return config

@@ -24,6 +24,11 @@ from pydantic import (
 from fishguard.errors import InputError
 
 MAX_FILE_BYTES = 4_000_000
+UNREAD_SECRET = "https://unread.invalid/"  # passes for a password, and for an address
+_MENDS = {
+    "missing": "missing; add this key",
+    "tuple_type": "must be a list; write [a, b], or head each of its tables with [[double brackets]]",
+}
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _DURATION_PART = r"(\d+(?:\.\d+)?)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?)\s*"
 
@@ -60,6 +65,8 @@ def beside_file(path: Path, info: ValidationInfo) -> Path:
 
 def _fetch_secret(value: object, info: ValidationInfo) -> object:
     match value:
+        case {"env": str()} | {"file": str()} if (info.context or {}).get("without_secrets"):
+            return UNREAD_SECRET
         case {"env": str(name), **rest} if not rest:
             if name not in os.environ:
                 raise ValueError(f"the environment variable {name} is not set")
@@ -114,10 +121,12 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: not valid TOML: {error}; check the quotes and brackets there") from None
 
 
-def validate(model: type[SectionT], table: dict[str, Any], path: Path, key: str = "") -> SectionT:
+def validate(
+    model: type[SectionT], table: dict[str, Any], path: Path, key: str = "", **context: object
+) -> SectionT:
     """Check a table that stands under `key` in the file at `path`."""
     try:
-        return model.model_validate(table, context={"folder": path.absolute().parent})
+        return model.model_validate(table, context={"folder": path.absolute().parent, **context})
     except ValidationError as error:
         raise InputError(f"{path}: {explain(error, key)}") from None
 
@@ -125,5 +134,5 @@ def validate(model: type[SectionT], table: dict[str, Any], path: Path, key: str 
 def explain(error: ValidationError, key: str = "") -> str:
     fault = error.errors()[0]  # the others often follow from it
     place = key + "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
-    reason = "missing; add this key" if fault["type"] == "missing" else fault["msg"]
+    reason = _MENDS.get(fault["type"], fault["msg"])
     return ": ".join(filter(None, [place.lstrip("."), reason.removeprefix("Value error, ")]))

@@ -146,7 +146,7 @@ class Core:
         if command.action == "ack":
             return self._acknowledge(command, now)
         if command.action == "retire":
-            return self._retire(command)
+            return self._retire(command, now)
         place = self._find_tank(command.target)
         if command.action == "pause" and not 0 < command.duration_s <= MAX_PAUSE_S:
             raise InputError("a pause needs a length, of at most 24h; mark a tank with no fish as empty")
@@ -199,15 +199,21 @@ class Core:
         taken = self._take(place, alarm, command.by, now)
         return Outcome(f"Acknowledged {alarm.id} ({place.name}).", [taken], [])
 
-    def _retire(self, command: Command) -> Outcome:
-        place, alarm = self._find_alarm(command.target)
-        if not (place.id and (device := alarm.trouble.device)):
+    def _retire(self, command: Command, now: Instant) -> Outcome:
+        """Nothing could show that its alarms have recovered, so they end. If it speaks again, it counts."""
+        place, named = self._find_alarm(command.target)
+        if not (place.id and (device := _device_of(named))):
             raise InputError(
-                f"{alarm.id} is about no probe or camera; name the alarm of the one that is gone"
+                f"{named.id} comes from no probe or camera; name an alarm of the one that is gone"
             )
         self.monitors[place.id].forget(device)
+        ended = [alarm for alarm in place.book.open if _device_of(alarm) == device]
+        place.book.open = [alarm for alarm in place.book.open if _device_of(alarm) != device]
         place.due_s = -inf
-        return Outcome(f"{device} is no longer expected in {place.name}. Its alarm will clear.", [], [])
+        events = [self._end(place, alarm, "retired", now) for alarm in ended]
+        return Outcome(
+            f"{device} is no longer expected in {place.name}, and its alarms have ended.", events, []
+        )
 
     def _take(self, place: Place, alarm: Alarm, by: str, now: Instant) -> AlarmEvent:
         alarm.acknowledged_by, alarm.acknowledged_s = by, now.steady_s
@@ -239,6 +245,12 @@ class Core:
             "pause": pause,
             "alarms": [event.to_dict() for event in alarms],
         }
+
+
+def _device_of(alarm: Alarm) -> str | None:
+    """The probe or camera that has failed, or else the probe whose reading is past a limit."""
+    evidence = alarm.trouble.evidence
+    return alarm.trouble.device or (evidence.get("probe") if "value" in evidence else None)
 
 
 def _status(seen: dict[str, Any], alarms: list[AlarmEvent]) -> str:

@@ -48,7 +48,8 @@ class AlarmEvent:
     def from_json(cls, text: str) -> "AlarmEvent":
         body = json.loads(text)
         trouble = {name: body[name] for name in Assessment.__dataclass_fields__}
-        trouble |= {"level": Level[body["level"].upper()], "sources": tuple(body["sources"])}
+        trouble["level"] = Level[body["level"].upper()]
+        trouble |= {name: tuple(body[name]) for name in ("sources", "also")}
         return cls(
             time=datetime.fromisoformat(body["time"]),
             id=body["id"],

@@ -125,9 +125,7 @@ def seen(trouble: Assessment, voice: Voice) -> str:
 def describe(event: AlarmEvent, place: str, voice: Voice) -> str:
     trouble, cause = event.trouble, headline(event.trouble, voice)
     if "ended_by" in trouble.evidence:
-        return voice.say(
-            "{place} is no longer watched, so its alarm ended: {cause}.", place=place, cause=cause
-        )
+        return voice.say("{place}: ended by hand, not by recovery: {cause}.", place=place, cause=cause)
     if event.event == "cleared":
         now = _water(trouble.evidence, voice) if "value" in trouble.evidence else ""
         ended = voice.say("{place}: all clear. Ended: {cause}.", place=place, cause=cause)
@@ -157,6 +155,8 @@ def _water(evidence: dict[str, Any], voice: Voice) -> str:
             text = later("pH {value} (limit {limit}).")
         case "ammonia":
             text = later("Toxic ammonia {value} mg/L (limit {limit}).")
+        case _ if evidence.get("rule") == "forecast":  # the limit is still ahead
+            text = later("Oxygen {value} mg/L now.")
         case _:
             text = later("Oxygen {value} mg/L (limit {limit}).")
     return voice.say(text, value=f"{value:.3g}", limit=f"{limit:.3g}")

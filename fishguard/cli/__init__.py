@@ -2,6 +2,7 @@
 
 import io
 import sys
+from typing import Annotated
 
 import typer
 
@@ -17,6 +18,20 @@ app = typer.Typer(
 )
 for group in (farm, reports, setup, logs, rules, cameras, adapt, training, ablation):
     app.add_typer(group.app)
+
+
+def _show_version(is_wanted: bool) -> None:
+    if is_wanted:
+        from importlib.metadata import version
+
+        print("fishguard", version("fishguard"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the release.")] = False,
+) -> None: ...
 
 
 def main() -> None:

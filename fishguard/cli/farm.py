@@ -156,7 +156,7 @@ def backup(
     from fishguard.config import load_config
     from fishguard.store.backup import back_up
 
-    back_up(load_config(config).farm.data_dir, output)
+    back_up(load_config(config, without_secrets=True).farm.data_dir, output)
     print(f"Wrote {output}. To restore it, stop fishguard and unzip it into an empty data folder.")
 
 
@@ -183,7 +183,7 @@ def _tell(path: Path, command: Command) -> None:
         from fishguard.config import load_config
         from fishguard.daemon.offline import obey
 
-        answer = obey(load_config(path), command)
+        answer = obey(load_config(path, without_secrets=True), command)
     print(answer)
 
 
@@ -191,5 +191,5 @@ def _stored_alarms(path: Path) -> list[dict[str, Any]]:
     from fishguard.config import load_config
     from fishguard.store.history import open_history
 
-    with open_history(load_config(path).farm.data_dir) as history:
+    with open_history(load_config(path, without_secrets=True).farm.data_dir) as history:
         return [event.to_dict() for event in history.open_alarms()]

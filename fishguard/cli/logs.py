@@ -14,7 +14,7 @@ from fishguard.errors import InputError
 if TYPE_CHECKING:
     from datetime import tzinfo
 
-    from fishguard.config import Farm
+    from fishguard.config import Config
     from fishguard.water.logs import Log
 
 app = typer.Typer()
@@ -59,7 +59,7 @@ def import_(
         raise InputError("--json goes with --dry-run; add it, or leave --json out")
     if dry_run:
         # The same zone as a real import would take, if there is a farm.
-        log = _read(context, path, _farm_of(config, tank).timezone if tank else None)
+        log = _read(context, path, _load(config).farm.timezone if tank else None)
         for message in log.messages() if as_json else islice(log.messages(), _SHOWN_ROWS):
             print(json.dumps(message) if as_json else "  ".join(f"{key} {message[key]}" for key in message))
         return
@@ -68,7 +68,8 @@ def import_(
     from fishguard.store.history import open_history
     from fishguard.store.importing import import_log
 
-    farm = _farm_of(config, tank)
+    loaded = _load(config)
+    farm, tank = loaded.farm, loaded.find_tank(tank).id
     log = _read(context, path, farm.timezone)
     with open_history(farm.data_dir) as history:
         changed, total = import_log(history, tank, log, undo=undo)
@@ -130,14 +131,10 @@ def replay(
         draw(events, log.table, profile, log.local_zone, plot)
 
 
-def _farm_of(config_path: Path, tank: str) -> "Farm":
+def _load(config_path: Path) -> "Config":
     from fishguard.config import load_config
-    from fishguard.settings import suggest
 
-    config = load_config(config_path)
-    if tank not in (known := [each.id for each in config.tanks]):
-        raise InputError(f'{config_path}: there is no tank "{tank}"; {suggest(tank, known)}')
-    return config.farm
+    return load_config(config_path, without_secrets=True)
 
 
 def _read(context: typer.Context, path: Path, farm_zone: "tzinfo | None") -> "Log":

@@ -43,7 +43,7 @@ def report(
     kind = kind or Format.of_file(output)
     if kind is Format.PDF and output is None and sys.stdout.isatty():
         raise InputError("a PDF cannot be shown in a terminal; add -o report.pdf")
-    config, now_s = load_config(config_path), time.time()
+    config, now_s = load_config(config_path, without_secrets=True), time.time()
     last_day = parse_day(date, today=datetime.fromtimestamp(now_s, config.farm.timezone).date())
     voice = Voice(
         language or config.farm.language, config.farm.fahrenheit if fahrenheit is None else fahrenheit

@@ -30,7 +30,7 @@ def check(
     from fishguard.fusion.profile import RuleBook
 
     if path is None:
-        farm = load_config(config)
+        farm = load_config(config, without_secrets=True)
         own = {name for tank in farm.tanks for name in farm.profile(tank).rules}
         print(f"{farm.farm.rules or config}: good for every tank. {_listed(own)}")
         return
@@ -101,7 +101,7 @@ def _by_config(path: Path, wanted: str | None) -> list[tuple["TankRules", "Profi
     from fishguard.config import load_config
     from fishguard.settings import suggest
 
-    config = load_config(path)
+    config = load_config(path, without_secrets=True)
     if not (tanks := [tank for tank in config.tanks if wanted in (None, tank.id)]):
         raise InputError(
             f'--tank: {path} has no "{wanted}"; {suggest(str(wanted), (it.id for it in config.tanks))}'

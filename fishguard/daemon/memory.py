@@ -80,13 +80,19 @@ class Memory:
 
     def _recall_tank(self, history: History, tank: str, now: Instant) -> None:
         monitor = self._station.core.monitors[tank]
-        saved = history.recall(f"tank/{tank}") or {"configured": [], "learned": None}
+        saved = history.recall(f"tank/{tank}") or {"configured": [], "learned": None, "time": -inf}
         retired = set(saved["configured"]) - set(self._configured[tank])
         try:
             if saved["learned"]:
                 monitor.restore(saved["learned"], now, retired)
-            last_words = history.latest_readings(tank, now.wall_s - LAST_WORD_S, now.wall_s)
-            _hear_again(monitor, [reading for reading in last_words if reading.probe not in retired], now)
+            # A probe that spoke before the saving, and is not in it, was retired by a person.
+            last_words = [
+                reading
+                for reading in history.latest_readings(tank, now.wall_s - LAST_WORD_S, now.wall_s)
+                if reading.probe not in retired
+                and (monitor.expects(reading.probe) or reading.time > saved["time"])
+            ]
+            _hear_again(monitor, last_words, now)
         except (KeyError, TypeError, ValueError):
             log.exception("What %s had learned cannot be read, so it learns anew", tank)
         self._recalled.add(tank)
@@ -95,8 +101,8 @@ class Memory:
         """But for those whose memory could not be read at the start, which this would overwrite."""
         for tank in self._recalled.intersection(tanks):
             with self._station.lock:
-                learned = self._station.core.monitors[tank].memory()
-            saved = {"configured": self._configured[tank], "learned": learned}
+                learned, now_s = self._station.core.monitors[tank].memory(), clock.now().wall_s
+            saved = {"configured": self._configured[tank], "learned": learned, "time": now_s}
             self._recorder.write(partial(History.remember, key=f"tank/{tank}", value=saved))
 
     def save_due(self) -> None:

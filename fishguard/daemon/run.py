@@ -158,7 +158,7 @@ class Daemon:
             threading.Thread(
                 target=beat, args=(config.heartbeat, self._problems, stopping), daemon=True
             ).start()
-        log.info("Watching %d tanks of %s", len(config.tanks), config.farm.name)
+        log.info("Watching %s. Tanks: %d", config.farm.name, len(config.tanks))
 
     def _open_doors(self, stack: ExitStack) -> None:
         """Alarms matter more than either door, so they go on without it."""

@@ -8,12 +8,12 @@ and unknown spreads as in SQL, so a dead probe never passes for good water.
 import ast
 import operator
 from collections.abc import Callable
-from itertools import product
+from itertools import pairwise, product
 from typing import Any, Protocol
 
 from fishguard.fusion.settings import parse_time_of_day_s
 from fishguard.settings import parse_duration_s, suggest
-from fishguard.water.quantities import Quantity
+from fishguard.water.quantities import SCALES, Quantity
 
 MAX_CHARACTERS = 500
 LONGEST_SPAN_S = 7 * 86400
@@ -87,6 +87,9 @@ class Condition:
         match node:
             case ast.Compare(left, ops, others) if all(type(op) in _COMPARISONS for op in ops):
                 numbers = [self._number(side) for side in (left, *others)]
+                for pair in pairwise((left, *others)):
+                    _check_scale(*pair)
+                    _check_scale(*reversed(pair))
                 tests = [_COMPARISONS[type(op)] for op in ops]
                 return lambda scene: _compare([number(scene) for number in numbers], tests)
             case ast.Name("feeding"):
@@ -144,6 +147,17 @@ class Condition:
                 f'unknown reading "{name}"; {suggest(name, MEASURES)} (a behaviour is written count({name}))'
             )
         self.measures.add(name)
+
+
+def _check_scale(side: ast.expr, other: ast.expr) -> None:
+    """A number in another unit makes a rule that never fires, or always does."""
+    match side, other:
+        case ast.Call(ast.Name("share")), ast.Constant(int(number) | float(number)) if number > 1:
+            raise ValueError(f"a share runs from 0 to 1; for {number:g}% write {number / 100:g}")
+        case ast.Name(name), ast.Constant(int(number) | float(number)) if name in SCALES:
+            unit, _, highest = SCALES[Quantity(name)]
+            if number > highest:
+                raise ValueError(f"{name} never reaches {number:g}; it runs up to {highest} {unit}".strip())
 
 
 def _join(truths: list[bool | None], decisive: bool) -> bool | None:

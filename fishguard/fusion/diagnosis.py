@@ -162,12 +162,13 @@ class Diagnosis:
     def relief(self, trouble: Assessment, moment: Moment) -> Relief | None:
         # With its own cause mended and the rest unknown: stop waking people, but give no all-clear.
         unseen = (Level.WATCH, inf) if trouble.cause in SIDES else None
-        parts = [self._water.remaining(cause, moment) or unseen for cause in trouble.also]
+        probe = trouble.evidence.get("probe")
+        parts = [self._water.remaining(cause, probe, moment) or unseen for cause in trouble.also]
         # A farm's rule may name a cause for which the tank has no probe.
         if (side := SIDES.get(trouble.cause)) and (
             "value" in trouble.evidence or self._water.by_quantity[side.quantity]
         ):
-            parts.append(self._water.remaining(trouble.cause, moment))
+            parts.append(self._water.remaining(trouble.cause, probe, moment))
         if trouble.behaviour:
             parts.append(self._remaining_distress(trouble, moment) or unseen)
         if self._own.rules:

@@ -32,6 +32,7 @@ SIDES = {
     "high_ph": Side(Quantity.PH, HIGH),
     "high_ammonia": Side(Quantity.AMMONIA, HIGH),
 }
+HIGHEST_OXYGEN_LIMIT_MG_L = 20  # a higher one is meant as a percentage
 ALARM_LEVELS = (Level.WATCH, Level.WARNING, Level.CRITICAL)
 
 
@@ -53,6 +54,8 @@ def _parse_band(value: object, quantity: Quantity) -> Band:
     if len(numbers) != len(ends) or not all(type(number) in (int, float) for number in numbers):
         raise ValueError("write [lowest, highest]" if len(ends) == 2 else "write one number, without quotes")
     unit, lowest, highest = SCALES[quantity]
+    if quantity is Quantity.DISSOLVED_OXYGEN:
+        highest = HIGHEST_OXYGEN_LIMIT_MG_L
     if not all(lowest <= number <= highest for number in numbers):
         raise ValueError(f"keep it between {lowest} and {highest} {unit}".strip())
     if numbers != sorted(set(numbers)):

@@ -55,6 +55,9 @@ class TankMonitor:
             self._water.signal(probe, quantity, now)
             self._equipment.promised.add((probe, quantity))
 
+    def expects(self, probe: str) -> bool:
+        return any(known == probe for known, _ in self._water.signals)
+
     def expect_camera(self, camera: str, now: Instant, gaps_s: Iterable[float] = ()) -> CameraView:
         if (view := self._views.get(camera)) is None:
             if len(self._views) >= MAX_CAMERAS:

@@ -221,8 +221,8 @@ class Water:
         usual = signal.latest and self.experience.cycles[signal.quantity].usual(signal.latest.time)
         return edge.sign * (signal.value - usual.value) / max(usual.spread, edge.least_spread) if usual else 0
 
-    def remaining(self, cause: str, moment: Moment) -> tuple[Level, float] | None:
-        """The level that readings have not left by the margin, and when they came. None if none is fresh."""
+    def remaining(self, cause: str, alarming_probe: str | None, moment: Moment) -> tuple[Level, float] | None:
+        """The level that readings have not left by the margin, and when they came. None if it is unknown."""
         edge = self._profile.limits.edges[cause]
         level, as_of_s = Level.NONE, inf
         for signal in self.by_quantity[edge.side.quantity]:
@@ -233,6 +233,8 @@ class Water:
             elif signal.latest:
                 # A probe that died in bad water allows no all-clear, whatever its neighbour reads.
                 level = max(level, min(edge.level(signal.value), Level.WARNING))
+            elif signal.probe == alarming_probe:  # and not heard since a restart
+                return None
         return (level, as_of_s) if as_of_s < inf else None
 
     def shown_signals(self, moment: Moment) -> list[Signal]:

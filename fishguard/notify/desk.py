@@ -109,7 +109,8 @@ class Desk:
             if reason.is_alarm_text:
                 case.record_text(contact.name, message.id, first.event.id, now.steady_s)
             elif reason.is_call:
-                case.told[contact.name].rung_s = now.steady_s
+                told = case.told[contact.name]
+                told.rung_s, told.code = now.steady_s, first.event.id  # a call gives only one code
             else:
                 case.told[contact.name].followed_by = reason
 

@@ -120,7 +120,7 @@ class Inbox:
             try:
                 self._obey(command)
             except InputError as error:
-                refusals.append(str(error))
+                refusals.append(str(error)[:1].upper() + str(error)[1:])
         return refusals[0] if len(refusals) == len(commands) else done
 
     def _served(self, contact: Contact, answer: str | ChannelError) -> None:

@@ -24,8 +24,8 @@ def parse_request(text: str) -> Request:
     line = unicodedata.normalize("NFKC", text[:_MAX_CHARACTERS]).strip().partition("\n")[0].rstrip(" .!。")
     if line.upper() in _OPT_OUT_WORDS:
         return Request("opt_out")
-    if found := re.match(r"(?:REPLY )?ACK(?:[\s:#-]*([A-Z0-9]{4})(?![A-Z0-9])|$)", line.upper()):
-        return Request("ack", found[1] or "")
+    if found := re.match(r"(?:REPLY )?ACK(?:[\s:#-]*((?:\w ){3}\w|\w{4})\b|$)", line.upper(), re.ASCII):
+        return Request("ack", (found[1] or "").replace(" ", ""))
     verb, *words = line.split() or [""]
     match verb.upper():
         case "STATUS":

@@ -22,7 +22,7 @@ _CALL = later("This is fishguard. {level}, {place}. {cause}. {advice} To stop th
 _CALL_ONE_WAY = later("This is fishguard. {level}, {place}. {cause}. {advice} ACK {id} on the status page")
 _TAKEN = later("{who} has taken {id}, {place}: {cause}.")
 _OVER = later("ALL CLEAR {place} {time}: was {cause} ({id}).")
-_SET_ASIDE = later("{place} {time}: {cause} ({id}) is no longer watched: the tank is paused or empty.")
+_SET_ASIDE = later("{place} {time}: {cause} ({id}) was ended by hand, not by recovery.")
 
 
 def compose(

@@ -111,6 +111,10 @@ def _of_gaps(tank: TankSummary, words: Phrases) -> Iterator[Finding]:
         action = words.say("Look at the fish, and check that fishguard, the probes and the cameras are on.")
         yield Finding(Grade.NO_DATA, words.say("No readings came, and no fish were seen."), action)
         return
+    if tank.is_new and (tank.poorly_seen or tank.fish_unseen):
+        action = words.say("If fishguard was only set up then, there is nothing to mend.")
+        yield Finding(Grade.PARTLY_SEEN, words.say("The records begin only partway through."), action)
+        return
     if poorly_seen := tank.poorly_seen:
         what = words.say(
             "No readings for {duration}: {quantities}.",

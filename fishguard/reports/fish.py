@@ -44,7 +44,7 @@ def unusual_share(counts: Mapping[str, float]) -> float | None:
 
 def summarise_fish(
     detections: Mapping[str, Samples],
-    frames: int,
+    camera_minutes: int,
     period: Period,
     watched: Mask,
     lit: Mask,
@@ -71,7 +71,7 @@ def summarise_fish(
             label: float(count.sum() / everything.sum()) for label, count in counts.items() if count.any()
         },
         week_before_unusual=week_before_unusual,
-        in_view=sum(float(found["value"].sum()) for found in detections.values()) / max(frames, 1),
+        in_view=sum(float(found["value"].sum()) for found in detections.values()) / max(camera_minutes, 1),
         peak=peak,
         minutes_seen=int(seen.sum()),
         minutes_lit=int((watched & lit).sum()),

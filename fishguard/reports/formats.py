@@ -4,6 +4,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fishguard.errors import InputError
 from fishguard.language import Voice
 
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ class Format(StrEnum):
 
     @classmethod
     def of_file(cls, path: Path | None) -> "Format":
+        if path and path.suffix.lower() in (".xlsx", ".xls", ".ods", ".docx", ".doc"):
+            raise InputError(f"{path}: cannot write this kind of file; end its name in .csv, .html or .pdf")
         return cls.__members__.get(path.suffix[1:].upper(), cls.TEXT) if path else cls.TEXT
 
 

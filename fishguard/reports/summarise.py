@@ -4,15 +4,13 @@ import math
 from datetime import date
 
 from fishguard.config import Config, Tank
-from fishguard.errors import InputError
 from fishguard.fusion.diagnosis import VITAL
 from fishguard.fusion.limits import ALARM_LEVELS
 from fishguard.reports.fish import Fish, summarise_fish, unusual_share
 from fishguard.reports.period import Mask, Period, Span
 from fishguard.reports.stories import Story
 from fishguard.reports.summary import Summary, TankSummary
-from fishguard.reports.water import LOOK_BACK_S, Bounds, Water, summarise_water
-from fishguard.settings import suggest
+from fishguard.reports.water import LOOK_BACK_S, Bounds, Water, mean_over, summarise_water
 from fishguard.store import samples
 from fishguard.store.history import History, open_history
 from fishguard.water.quantities import Quantity
@@ -24,7 +22,7 @@ def summarise(config: Config, day: date, now_s: float, days: int = 1, tank: str 
 
 
 def summarise_period(config: Config, period: Period, only_tank: str | None = None) -> Summary:
-    tanks = config.tanks if only_tank is None else [_find_tank(config, only_tank)]
+    tanks = config.tanks if only_tank is None else [config.find_tank(only_tank)]
     with open_history(config.farm.data_dir) as history:
         stories = [Story.of(episode, period) for episode in history.episodes(period.start_s, period.end_s)]
         summaries = [_summarise_tank(config, history, tank, period, stories) for tank in tanks]
@@ -45,14 +43,6 @@ def _bounds(config: Config, tank: Tank, quantity: Quantity) -> Bounds:
     if quantity not in VITAL:
         return {}
     return {level: config.profile(tank).limits[quantity].bounds(level) for level in ALARM_LEVELS}
-
-
-def _find_tank(config: Config, wanted: str) -> Tank:
-    by_name = {tank.name.casefold(): tank for tank in config.tanks}
-    by_id = {tank.id: tank for tank in config.tanks}
-    if tank := by_id.get(wanted) or by_name.get(wanted.casefold()):
-        return tank
-    raise InputError(f'{config.path}: no tank "{wanted}"; {suggest(wanted, by_id)}')
 
 
 def _urgency(tank: TankSummary) -> tuple[int, ...]:
@@ -79,6 +69,7 @@ def _summarise_tank(
         stories=[story for story in stories if story.worst.tank == tank.id],
         pauses=pauses,
         minutes_watched=int(watched.sum()),
+        first_record_s=samples.first_record_s(history, [tank.id], 0),
     )
 
 
@@ -99,19 +90,21 @@ def _water(
         period,
         watched,
         tank.stale_after,
-        samples.mean_reading(history, tank.id, quantity, *week_before),
+        mean_over(samples.samples_by_probe(history, tank.id, quantity, *week_before), week_before),
     )
 
 
 def _fish(history: History, tank: Tank, period: Period, watched: Mask) -> Fish | None:
     span = (period.start_s, period.until_s)
-    frames = samples.frames_seen(history, tank.id, *span)
+    minutes = samples.camera_minutes(history, tank.id, *span)
     if not (
-        frames or tank.cameras or samples.frames_seen(history, tank.id, period.week_before.start_s, span[0])
+        minutes
+        or tank.cameras
+        or samples.camera_minutes(history, tank.id, period.week_before.start_s, span[0])
     ):
         return None
     earlier = samples.detections_by_label(history, tank.id, *period.week_before)
     week_before = unusual_share({label: float(found["value"].sum()) for label, found in earlier.items()})
     lit = ~period.daily(*tank.dark_hours or (0, 0))
     detections = samples.detections_by_label(history, tank.id, *span)
-    return summarise_fish(detections, frames, period, watched, lit, week_before)
+    return summarise_fish(detections, minutes, period, watched, lit, week_before)

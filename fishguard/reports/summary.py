@@ -16,6 +16,7 @@ from fishguard.reports.water import Excursion, Water
 ENOUGH_SEEN = 0.9  # of the minutes in which the tank was not paused
 MOST_FISH_MISSED = 0.5  # fish often leave the view, and the probes still watch
 LONG_GAP_S = 3600  # time enough for fish to suffocate
+SETTING_UP_S = 600
 BRIEF_MINUTES = 5  # a shorter excursion that raised no alarm is only worth watching
 
 
@@ -56,6 +57,7 @@ class TankSummary:
     stories: list[Story]
     pauses: list[Pause]
     minutes_watched: int  # those outside pauses
+    first_record_s: float | None  # ever
 
     @property
     def has_data(self) -> bool:
@@ -74,6 +76,14 @@ class TankSummary:
     @property
     def fish_unseen(self) -> bool:
         return bool(self.fish and self.fish.minutes_missed > MOST_FISH_MISSED * self.fish.minutes_lit)
+
+    @property
+    def is_new(self) -> bool:
+        """Its only long gaps come before its first record ever."""
+        gaps = [gap for part in (*self.poorly_seen, self.fish) if part for gap in part.gaps]
+        long_gaps = [gap for gap in gaps if gap.end_s - gap.start_s >= LONG_GAP_S]
+        began_s = (self.first_record_s or 0) + SETTING_UP_S
+        return bool(long_gaps) and all(gap.end_s <= began_s for gap in long_gaps)
 
     @property
     def alarm_spans(self) -> list[Span]:

@@ -153,7 +153,7 @@ def story_lines(story: Story, words: Phrases) -> Iterator[str]:
     if not story.is_open:
         lasted = wording.duration(story.span.end_s - story.span.start_s, words.voice)
         if story.latest.trouble.evidence.get("ended_by"):
-            yield words.say("A pause ended it after {duration}.", duration=lasted)
+            yield words.say("It was ended by hand after {duration}.", duration=lasted)
         else:
             yield words.say("It was over after {duration}.", duration=lasted)
     if story.verdict:

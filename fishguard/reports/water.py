@@ -15,7 +15,7 @@ from fishguard.store.samples import Samples
 from fishguard.water.quantities import Quantity
 
 SHORTEST_GAP_S = 5 * 60
-SLOWEST_PACE_S = 3600
+FASTEST_PACE_S, SLOWEST_PACE_S = 1, 3600
 NEIGHBOURS = 4  # intervals on each side that show a probe's pace
 LOOK_BACK_S = NEIGHBOURS * SLOWEST_PACE_S  # a period's first minutes rest on the readings before it
 
@@ -102,7 +102,8 @@ def summarise_water(
         high=high,
         range=_range(probes, period, watched),
         week_before_mean=week_before_mean,
-        excursions=[past for past in excursions if past.minutes],
+        # Of two levels with one limit, the worse tells all.
+        excursions=list({(past.side, past.limit): past for past in excursions if past.minutes}.values()),
         minutes_out_of_range=int(outside.sum()),
         minutes_seen=int((watched & ~np.isnan(low)).sum()),
         gaps=period.spans(watched & np.isnan(low)),
@@ -138,13 +139,27 @@ def _lifetimes_s(silences_s: Curve, stale_after_s: float | None) -> Curve:
 
 
 def _range(probes: list[Samples], period: Period, watched: Mask) -> Range | None:
-    if not probes:
+    own = [samples[samples["time"] >= period.start_s] for samples in probes]
+    own = [samples[watched[period.minute_of(samples["time"])]] for samples in own]
+    if not any(map(len, own)):
         return None
-    samples = np.concatenate(probes)
-    samples = samples[samples["time"] >= period.start_s]
-    samples = samples[watched[period.minute_of(samples["time"])]]
-    if not len(samples):
-        return None
+    samples = np.concatenate(own)
     values = samples["value"]
     (min_at_s, lowest), (max_at_s, highest) = samples[[values.argmin(), values.argmax()]].tolist()
-    return Range(lowest, float(values.mean()), highest, min_at_s, max_at_s, len(samples))
+    return Range(lowest, _mean(own), highest, min_at_s, max_at_s, len(samples))
+
+
+def mean_over(probes: list[Samples], span: Span) -> float | None:
+    """None unless the readings reach over half of the span: a night's mean says little of a day's."""
+    ends_s = [samples["time"][end] for samples in probes for end in (0, -1)]
+    return _mean(probes) if ends_s and np.ptp(ends_s) >= (span.end_s - span.start_s) / 2 else None
+
+
+def _mean(probes: list[Samples]) -> float:
+    """Over time: a reading weighs its probe's interval there, so an hour of quick readings is an hour."""
+    weights = []
+    for samples in filter(len, probes):
+        intervals_s = np.diff(samples["time"]) if len(samples) > 1 else np.zeros(1)
+        around_s = np.pad(intervals_s, 1, "edge")[: len(samples) + 1]
+        weights.append(np.minimum(around_s[:-1], around_s[1:]).clip(FASTEST_PACE_S, SLOWEST_PACE_S))
+    return float(np.average(np.concatenate(probes)["value"], weights=np.concatenate(weights)))

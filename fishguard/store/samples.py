@@ -22,17 +22,6 @@ def samples_by_probe(
     return [samples for samples in found if len(samples)]
 
 
-def mean_reading(
-    history: History, tank: str, quantity: Quantity, start_s: float, end_s: float
-) -> float | None:
-    """None unless the readings reach over half of the span: a night's mean says little of a day's."""
-    query = (
-        f"SELECT avg(value), max(time) - min(time) FROM series JOIN readings ON series = id WHERE {_IN_SPAN}"
-    )
-    mean, reach_s = history.connection.execute(query, (tank, quantity.value, start_s, end_s)).fetchone()
-    return None if mean is None or reach_s < (end_s - start_s) / 2 else float(mean)
-
-
 def was_measured(history: History, tank: str, quantity: Quantity, start_s: float, end_s: float) -> bool:
     query = f"SELECT 1 FROM series JOIN readings ON series = id WHERE {_IN_SPAN} LIMIT 1"
     return bool(history.connection.execute(query, (tank, quantity.value, start_s, end_s)).fetchone())
@@ -50,8 +39,8 @@ def first_record_s(history: History, tanks: list[str], start_s: float) -> float 
 
 
 def detections_by_label(history: History, tank: str, start_s: float, end_s: float) -> dict[str, Samples]:
-    """For each label, the minutes in which it was seen (`time`) and its raw count in each (`value`)."""
-    query = """SELECT key, minute, value FROM behaviour, json_each(raw)
+    """For each label, the minutes in which it was seen (`time`) and its raw count a frame (`value`)."""
+    query = """SELECT key, minute, 1.0 * value / frames FROM behaviour, json_each(raw)
                WHERE tank = ? AND minute >= ? AND minute < ? AND value > 0"""
     found: dict[str, list[tuple[float, float]]] = {}
     for label, minute_s, count in history.connection.execute(query, (tank, start_s, end_s)):
@@ -59,6 +48,6 @@ def detections_by_label(history: History, tank: str, start_s: float, end_s: floa
     return {label: np.array(rows, _SAMPLE) for label, rows in found.items()}
 
 
-def frames_seen(history: History, tank: str, start_s: float, end_s: float) -> int:
-    query = "SELECT total(frames) FROM behaviour WHERE tank = ? AND minute >= ? AND minute < ?"
+def camera_minutes(history: History, tank: str, start_s: float, end_s: float) -> int:
+    query = "SELECT count(*) FROM behaviour WHERE tank = ? AND minute >= ? AND minute < ?"
     return int(history.connection.execute(query, (tank, start_s, end_s)).fetchone()[0])

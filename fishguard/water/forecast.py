@@ -236,7 +236,9 @@ class OxygenForecast:
         if self._fall is None:
             if fall and fall.reaches(self.limit_mg_l) - time <= FALL_WARN_S and not self._is_usual(fall):
                 self._fall = fall._replace(time=time, oxygen_mg_l=oxygen_mg_l)
-        elif abs(elapsed_s := time - self._fall.time) >= FALL_REVIEW_S:
+        elif (elapsed_s := time - self._fall.time) and (
+            abs(elapsed_s) >= FALL_REVIEW_S or time >= self._fall.reaches(self.limit_mg_l)
+        ):
             from_mg_l = self._fall.oxygen_mg_l
             since = Fall(time, oxygen_mg_l, (from_mg_l - oxygen_mg_l) / abs(elapsed_s), from_mg_l)
             goes_on = since.mg_l_per_s > 0 and since.reaches(self.limit_mg_l) - time <= 3 * FALL_WARN_S

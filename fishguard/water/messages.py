@@ -147,7 +147,7 @@ class NativeReader(Reader):
             raise ValueError('not a JSON object such as {"dissolved_oxygen": 6.4}')
         values: list[tuple[Quantity, float | RefusedError]] = []
         for key, raw in message.items():
-            if known := _QUANTITIES.get(key):
+            if known := _QUANTITIES.get(key) or _QUANTITIES.get(key.lower()):
                 quantity, lowest, highest = known
                 try:
                     is_plain = type(raw) is float and lowest <= raw <= highest  # spares two calls

@@ -150,3 +150,26 @@ def test_whatever_came_before_critical_water_has_one_critical_alarm(steps):
         assert "cleared" not in kinds[:-1]
     for event in tank.events:
         assert json.loads(AlarmEvent.from_json(event.to_json()).to_json()) == json.loads(event.to_json())
+
+
+def test_after_a_restart_a_neighbour_gives_no_all_clear_for_the_probe_that_alarmed():
+    farm = Timeline()
+    for _ in range(2):
+        farm.read("low", dissolved_oxygen=1)
+        farm.wait(5)
+    farm.restart()
+    farm.run(20)
+    assert [step for step in farm.story() if step[1] == "low_oxygen"] == [
+        ("raised", "low_oxygen", "critical")
+    ]
+
+
+def test_retiring_its_probe_ends_a_water_alarm_until_the_probe_speaks_again():
+    farm = Timeline()
+    for _ in range(2):
+        farm.read("by hand", dissolved_oxygen=1)
+        farm.run(1)
+        farm.obey("retire", farm.events[-1].id)
+        assert "ended by hand" in farm.events[-1].message
+    farm.run(60)
+    assert [event.event for event in farm.events] == ["raised", "cleared"] * 2

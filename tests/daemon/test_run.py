@@ -178,3 +178,23 @@ def test_the_heartbeat_stops_with_the_broker_while_the_watchdog_goes_on(farm, br
 def test_a_second_daemon_on_the_same_folder_is_refused(farm):
     farm.start()
     assert "another fishguard" in farm.command("run", code=2)
+
+
+def test_the_test_alarm_is_ended_by_retiring_its_probe_which_no_restart_brings_back(farm, device):
+    farm.start()
+    device.water("t1", times=2, DISSOLVED_OXYGEN=1)
+    alarm = device.await_event(level="critical")
+    farm.command("retire", alarm["id"])
+    device.await_event(event="cleared", id=alarm["id"])
+    farm.stop()
+    farm.start()
+    view = json.loads(farm.command("status", "--json"))
+    assert (view["alarms"], view["tanks"][0]["readings"]) == ([], {})
+    assert "Warning:" not in farm.log
+
+
+def test_only_commands_that_connect_need_the_secrets(farm):
+    farm.configure(mqtt={"username": "fishguard", "password": {"env": "NOT_SET_HERE"}})
+    assert "Nothing is known" in farm.command("report", "--day")
+    assert farm.alarms() == []
+    assert "NOT_SET_HERE is not set" in farm.command("run", code=2)

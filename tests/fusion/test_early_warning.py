@@ -80,7 +80,7 @@ def test_a_stopped_pump_warns_on_the_third_reading():
         assert tank.story() == []
         tank.run(1, every_s=60, dissolved_oxygen=oxygen)
     assert tank.events[0].message == (
-        "WARNING Nursery 1: low oxygen. Oxygen 6.6 mg/L (limit 4). Falling fast: under 4 mg/L at about 02:45."
+        "WARNING Nursery 1: low oxygen. Oxygen 6.6 mg/L now. Falling fast: under 4 mg/L at about 02:45."
     )
     tank.run(30, every_s=60)
     assert tank.events[-1].event == "cleared"

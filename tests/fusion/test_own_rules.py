@@ -140,6 +140,8 @@ def test_new_rules_apply_to_the_last_reading_and_a_removed_rule_clears(ruled, bo
         ('[rules.a]\nwhen = "ph < 5,5"', "neither true nor false"),
         ('[rules.a]\nwhen = "dissolved_oxygen < 5 mg/L"', "with no units"),
         ('[rules.a]\nwhen = "ph"', "compare with"),
+        ('[rules.a]\nwhen = "share(head_up) > 10"', "for 10% write 0.1"),
+        ('[rules.a]\nwhen = "86 < temperature"', "temperature never reaches 86"),
         ('[rules.a]\nwhen = "change(ph) > 1"', "write change like"),
         ("[rules.a]\nwhen = \"between('22:00', '25:00')\"", "not a time of day"),
         ('[rules.a]\nwhen = "count(headup) > 1"', 'did you mean "head_up"'),

@@ -67,7 +67,7 @@ def test_a_pause_is_not_called_a_recovery():
     shift = Shift()
     shift.submit(alarm())
     shift.submit(cleared(updated(alarm(), evidence={"ended_by": "paused"})))
-    assert "no longer watched" in shift.texts.to(NIGHT_SHIFT)[1]
+    assert "ended by hand" in shift.texts.to(NIGHT_SHIFT)[1]
 
 
 def test_escalation_resumes_when_the_acknowledgement_is_dropped():

@@ -17,6 +17,7 @@ from tests.support.texting import CONTACTS, MANAGER, NIGHT_SHIFT, Shift, alarm, 
         ("ＡＣＫ　Ｋ７Ｑ２。", ("ack", "K7Q2")),
         ("Ackk7q2", ("ack", "K7Q2")),
         ("Reply ACK K7Q2 on my way", ("ack", "K7Q2")),
+        ("ACK K 7 Q 2", ("ack", "K7Q2")),
         ("ack", ("ack",)),
         ("Status", ("status",)),
         ("pause Nursery 1 30m", ("pause", "Nursery 1", 1800)),
@@ -115,3 +116,12 @@ def test_stop_to_a_modem_blocks_nothing_and_gets_help():
     shift.texts.has_opt_out = False
     shift.reply(NIGHT_SHIFT, "STOP")
     assert [text[:14] for *_, text in shift.texts.sent] == ["Not understood"]
+
+
+def test_the_one_code_in_a_call_takes_every_alarm_that_it_names():
+    shift = Shift()
+    shift.submit(alarm(), alarm("W4TC", "t2"))
+    shift.wait(6)
+    (call,) = shift.calls.to(NIGHT_SHIFT)
+    shift.reply(NIGHT_SHIFT, call[call.index("ACK") :])
+    assert {command.target for command in shift.commands} == {"K7Q2", "W4TC"}

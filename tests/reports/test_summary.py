@@ -223,3 +223,18 @@ def test_a_week_ends_with_its_day(farm, report):
     found = report(farm, days=7)
     assert (found["first_day"], found["hours"], oxygen(found)["readings"]) == ("2026-04-25", 168, 7 * 144)
     assert "from Sat 03:00 to Sat 04:00" in report(farm, "text", days=7)
+
+
+def test_a_mean_is_over_time_however_fast_the_readings_came(farm, report):
+    farm.water(at("00:00"), at("23:00"), every_s=300, dissolved_oxygen=8)
+    farm.water(at("23:00"), "2026-05-02", every_s=10, dissolved_oxygen=2)
+    assert oxygen(report(farm))["mean"] == pytest.approx((23 * 8 + 2) / 24, abs=0.01)
+
+
+def test_the_hours_before_the_first_reading_ever_blame_no_probe(farm, report):
+    farm.water(at("20:00"), "2026-05-02")
+    found = report(farm)
+    assert found["grade"] == "partly_seen"
+    assert [task["what"] for task in found["todo"]] == ["The records begin only partway through."]
+    farm.water("2026-04-30", "2026-04-30 01:00")
+    assert report(farm)["todo"][0]["what"].startswith("No readings for 20 h")

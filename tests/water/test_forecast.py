@@ -119,3 +119,9 @@ def test_any_readings_at_any_times_give_a_time_ahead_or_nothing(readings):
         if forecast.due:
             forecast.learn()
         assert forecast.outlook is None or math.isfinite(forecast.outlook.time)
+
+
+def test_a_fall_that_levels_off_never_names_a_time_that_has_passed():
+    warnings = feed(OxygenForecast(2.5), lambda time: 3.2 + 3.5 * 0.9 ** max(0, time - 600), 0, HOUR, 1)
+    assert warnings
+    assert all(outlook.time >= MIDNIGHT + time for time, outlook in warnings)

@@ -2,7 +2,7 @@
 
 python benchmarks/one_budget.py real|simulated FOLDER
 
-About 7 minutes of one core for each kind of data. The weights are left in FOLDER.
+About 10 minutes of one core for each kind of data. The weights are left in FOLDER.
 """
 
 import os
@@ -23,7 +23,7 @@ from fishguard.training.samples import Labelled, Pictures
 from fishguard.training.trainer import Schedule, train
 from fishguard.training.weights import Trained, save_weights
 
-SCHEDULE = Schedule(steps=1300, batch=8)
+SCHEDULE = Schedule(steps=700, batch=8)
 SIZE_PX = 352
 CROP = (160, 160)  # a step costs a fifth of one on whole pictures, and the fish keep their detail
 AUGMENTATION = Augmentation(mosaic=0.25, zoom=(0.7, 1.3), shift=0)

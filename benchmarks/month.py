@@ -6,6 +6,7 @@ The real intake, rules, recorder and learning, on a clock that runs as fast as t
 """
 
 import json
+import logging
 import math
 import random
 import tempfile
@@ -36,6 +37,7 @@ def frame():
     return {"camera": "c1", "width": 640, "height": 360, "detections": fish}
 
 
+logging.disable(logging.WARNING)  # each night's alarms
 with tempfile.TemporaryDirectory() as folder:
     config = load_config(Farm(folder, tanks=[{"id": tank, "species": "tilapia"} for tank in TANKS]).config)
     config.farm.data_dir.mkdir()

@@ -109,7 +109,7 @@ class Outbox:
             message.id in self._in_hand
             and (message.fate, message.urgency) == (Fate.WAITING, Level.CRITICAL)
             and self._busy_s(message.channel, now_s) > GIVE_UP_S
-            and len(self._untried_ways(message)) > 1
+            and len(self._ways(message)) > 1
         )
 
     def _send(self, message: Message, now_s: float) -> None:
@@ -122,6 +122,8 @@ class Outbox:
             self._in_hand.add(message.id)
             send = partial(channel.send, self._contacts[message.contact], message.text)
             self._lanes.run(channel.name, now_s, send, partial(self._sent, message, channel.name))
+        elif message.tried and self._busy_s(channel.name, now_s) > GIVE_UP_S:
+            self._begin_pass(message, now_s)  # one that has failed may be back before this one is
 
     def _sent(self, message: Message, channel: str, result: str | ChannelError | None) -> None:
         if message.id in self._in_hand and message.channel == channel:
@@ -179,8 +181,11 @@ class Outbox:
         if is_news:
             self._report(message, Outcome.FAILED, message.channel, str(error))
         if not self._untried_ways(message):
-            message.passes, message.tried = message.passes + 1, []
-            message.due_s += min(2 ** min(message.passes - 1, 10), MAX_RETRY_S)
+            self._begin_pass(message, now_s)
+
+    def _begin_pass(self, message: Message, now_s: float) -> None:
+        message.due_s = now_s + min(2 ** min(message.passes, 10), MAX_RETRY_S)
+        message.passes, message.tried = message.passes + 1, []
 
     def _end(self, message: Message, fate: Fate, outcome: Outcome, problem: str = "") -> None:
         del self.messages[message.id]

@@ -2,9 +2,11 @@
 
 import os
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 from fishguard.config import Config
 from fishguard.errors import InputError
@@ -65,11 +67,17 @@ def _check_models(config: Config) -> Iterator[Check]:
     import numpy as np
 
     from fishguard.vision.detector import load_detector
+    from fishguard.vision.labels import FISH
+    from fishguard.vision.observation import NORMAL
 
     busy_cores = 0.0
-    for model, labels in dict.fromkeys((camera.model, camera.labels) for camera in cameras):
+    frames_per_s: defaultdict[tuple[str | Path, tuple[str, ...], tuple[tuple[str, str], ...]], float]
+    frames_per_s = defaultdict(float)
+    for camera in cameras:
+        frames_per_s[camera.model, camera.labels, tuple(camera.rename.items())] += camera.fps
+    for (model, labels, rename), fps in frames_per_s.items():
         try:
-            detector = load_detector(model, labels)
+            detector = load_detector(model, labels, dict(rename))
         except InputError as error:
             yield Check(f"model {model}", "failed", str(error))
             continue
@@ -78,9 +86,10 @@ def _check_models(config: Config) -> Iterator[Check]:
             start_s = time.process_time()
             detector.detect(picture, 1)
             costs_s.append(time.process_time() - start_s)
-        busy_cores += min(costs_s) * sum(
-            each.fps for each in cameras if (each.model, each.labels) == (model, labels)
-        )
+        busy_cores += min(costs_s) * fps
+        if not {FISH, NORMAL} & set(detector.labels):
+            mend = "one odd fish will seem to be all of them; train it on healthy fish too"
+            yield Check(f"model {model}", "warning", f"has no class for healthy fish, so {mend}")
         yield Check(f"model {model}", "ok", f"runs, in {min(costs_s) * 1000:.0f} ms a picture")
     if busy_cores > _BUSIEST_SHARE * (cores := os.cpu_count() or 1):
         mend = "lower their fps, or move some to another computer with `fishguard watch`"

@@ -56,7 +56,7 @@ def _settled_picture(offers: video.Offers) -> Picture:
 
 def _fish_in(picture: Picture, camera: CameraSettings) -> list[Detection]:
     layout = Layout(camera.view, camera.zones, camera.masks)
-    analyser = Analyser(load_detector(camera.model, camera.labels), layout, camera.fps)
+    analyser = Analyser(load_detector(camera.model, camera.labels, camera.rename), layout, camera.fps)
     return [each for each in analyser.still(picture) if each.score >= COUNTED_SCORE]
 
 

@@ -138,3 +138,18 @@ def test_a_modem_that_misses_one_look_for_replies_is_no_fault():
     assert fault(shift) is None
     shift.wait(1)
     assert fault(shift) == "no answer"
+
+
+def test_a_text_that_fell_back_to_a_hung_channel_returns_once_the_first_is_back():
+    shift = Shift([NIGHT_SHIFT], channels=["twilio", "modem"])
+    shift.texts.stuck.add("Night shift")
+    shift.desk.take(alarm())
+    shift.desk.step()
+    (refused,) = shift.desk.lanes.take_jobs()
+    refused()()
+    shift.desk.step()
+    assert shift.desk.lanes.take_jobs()  # the modem's, which never ends
+    shift.wait(1)
+    shift.texts.stuck.clear()
+    shift.wait(0.75)
+    assert len(shift.texts.sent) == 1

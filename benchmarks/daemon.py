@@ -91,10 +91,8 @@ def stream(farm, packets, per_second):
         time.sleep(3)
     spent = cpu_s(farm.process) - before[0], cpu_s(bare) - before[1]
     bare.kill()
-    each_us = [seconds / SECONDS / per_second * 1e6 for seconds in spent]
-    print(
-        f"  {each_us[0]:.0f} us a message, bare client {each_us[1]:.0f} us: {each_us[0] / each_us[1]:.1f} times"
-    )
+    ours_us, bare_us = (seconds / SECONDS / per_second * 1e6 for seconds in spent)
+    print(f"  {ours_us:.0f} us a message, bare client {bare_us:.0f} us: {ours_us / bare_us:.1f} times")
     print(
         f"  {spent[0] / SECONDS:.2f} cores; `status` showed them all {late_s:.1f} s after the last was sent"
     )
@@ -152,9 +150,8 @@ def latency(tanks=200, cameras=8):
                     pass
                 waits_ms[kind].append((arrival[1] - sent_s) * 1000)
     for kind, waits in waits_ms.items():
-        print(
-            f"  {kind}: median {statistics.median(waits):.1f} ms, p99 {statistics.quantiles(waits, n=100)[-1]:.1f} ms"
-        )
+        percentiles = statistics.quantiles(waits, n=100)
+        print(f"  {kind}: median {percentiles[49]:.1f} ms, p99 {percentiles[98]:.1f} ms")
 
 
 def commands():
@@ -174,9 +171,7 @@ def commands():
         peer_ms = best_ms(sys.executable, "-c", "import typer")
         for words in ["--help"], ["status"], ["ack", alarm]:
             ours_ms = best_ms(*FISHGUARD, *words)
-            print(
-                f"  {words[0]}: {ours_ms:.0f} ms, `import typer` {peer_ms:.0f} ms: {ours_ms / peer_ms:.1f} times"
-            )
+            print(f"  {words[0]}: {ours_ms:.0f} ms, {ours_ms / peer_ms:.1f} times typer's {peer_ms:.0f} ms")
 
 
 if __name__ == "__main__":

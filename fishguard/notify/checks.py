@@ -52,7 +52,7 @@ def send_test(
     channels = open_channels(sms, contacts, notify, farm.voice)
     pairs = [(channel, contact) for channel in channels for contact in contacts if channel.reaches(contact)]
     with ThreadPoolExecutor(max_workers=16) as pool:
-        checks = list(pool.map(lambda pair: _test(*pair, farm, wait_s), pairs))
+        checks = list(pool.map(lambda pair: _test(pair[0], pair[1], farm, wait_s), pairs))
     return checks or [Check("texts", "failed", "there is nobody to text; add [sms] and [[contacts]]")]
 
 

@@ -31,8 +31,7 @@ def _shared_areas(first: Floats, second: Floats) -> Floats:
 def box_iou(first: Floats, second: Floats) -> Floats:
     """Intersection over union of every box of `first` (rows) with every box of `second`."""
     shared = _shared_areas(first, second)
-    overlaps: Floats = shared / np.maximum(areas(first)[:, None] + areas(second) - shared, 1e-9)
-    return overlaps
+    return np.asarray(shared / np.maximum(areas(first)[:, None] + areas(second) - shared, 1e-9), np.float32)
 
 
 def suppress(boxes: Floats, scores: Floats) -> NDArray[np.intp]:
@@ -46,4 +45,4 @@ def echoes(boxes: Floats) -> NDArray[np.intp]:
     sizes = areas(boxes)
     earlier, later = np.nonzero(_shared_areas(boxes, boxes) > _NESTED_SHARE * np.minimum.outer(sizes, sizes))
     ratios = sizes[earlier] / sizes[later]
-    return later[(earlier < later) & (np.maximum(ratios, 1 / ratios) < _NESTED_SIZE_RATIO)]
+    return np.extract((earlier < later) & (np.maximum(ratios, 1 / ratios) < _NESTED_SIZE_RATIO), later)

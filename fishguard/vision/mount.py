@@ -71,7 +71,8 @@ class Mount:
 
 def _patterned(view: _View) -> np.ndarray:
     """Which blocks of a coarse grid hold any pattern."""
-    return cv2.resize(np.abs(view.pattern), (16, 8), interpolation=cv2.INTER_AREA) > _FAINTEST_PATTERN
+    blocks = cv2.resize(np.abs(view.pattern), (16, 8), interpolation=cv2.INTER_AREA)
+    return np.asarray(blocks > _FAINTEST_PATTERN)
 
 
 def _likeness(before: _View, after: _View) -> np.ndarray:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self, TypeAlias, TypeVar
 
 import av
 import numpy as np
@@ -21,6 +21,7 @@ from fishguard.vision.detector import Picture
 
 log = logging.getLogger(__name__)
 
+Packet: TypeAlias = "av.Packet[av.VideoStream]"
 Pictures = Generator[tuple[float, Picture], None, None]
 # Gives a live source's newest picture, if it has one. The work is done only when it is called.
 Offer = Callable[[], tuple[float, Picture] | None]
@@ -100,7 +101,7 @@ class _Decoder:
         self._damaged = False
         codec.thread_count = 1
 
-    def decode(self, packet: av.Packet, wanted: bool = True) -> list[av.VideoFrame]:
+    def decode(self, packet: Packet, wanted: bool = True) -> list[av.VideoFrame]:
         """An unwanted frame is decoded only if later ones build on it. The next keyframe mends damage."""
         self._codec.skip_frame = "DEFAULT" if wanted else "NONREF"
         try:
@@ -126,7 +127,7 @@ class _Reel:
 
     def __init__(self, decoder: _Decoder) -> None:
         self._decoder = decoder
-        self._waiting: list[tuple[float, av.Packet]] = []
+        self._waiting: list[tuple[float, Packet]] = []
         self._offers = 0  # since one was last taken
         self._adding, self._decoding = threading.Lock(), threading.Lock()
 
@@ -137,7 +138,7 @@ class _Reel:
         with self._decoding:  # a device's packets point into memory that goes when it is closed
             self._waiting.clear()
 
-    def add(self, time_s: float, packet: av.Packet) -> None:
+    def add(self, time_s: float, packet: Packet) -> None:
         with self._adding:
             if packet.is_keyframe and (self._offers > 1 or all(old.is_keyframe for _, old in self._waiting)):
                 self._waiting.clear()
@@ -177,7 +178,7 @@ class _Beat:
 
 
 @contextmanager
-def _opened(address: str, long_side_px: int | None) -> Iterator[tuple[Iterator[av.Packet], _Decoder]]:
+def _opened(address: str, long_side_px: int | None) -> Iterator[tuple[Iterator[Packet], _Decoder]]:
     try:
         with _open(address) as container:
             stream = next(iter(container.streams.video), None)
@@ -196,7 +197,7 @@ def _open(address: str) -> InputContainer:
     return av.open(address, "r", container_options=options, timeout=_TIMEOUT_S)
 
 
-def _decoding_time(packet: av.Packet) -> float | None:
+def _decoding_time(packet: Packet) -> float | None:
     return None if packet.dts is None else packet.dts * float(packet.time_base)
 
 

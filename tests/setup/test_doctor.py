@@ -149,6 +149,7 @@ def test_cameras_and_their_models(doctor, tmp_path, film):
         {"url": str(film)},
         {"url": f"rtsp://admin:hush@127.0.0.1:{free_port()}/dead"},
         {"url": str(film), "model": "lost.onnx"},
+        {"url": str(film), "rename": {"fish": "dead"}, "adapt": False},
     ]
     farm = Farm(tmp_path, tanks=tank_with(cameras=cameras))
     said = doctor()
@@ -157,6 +158,7 @@ def test_cameras_and_their_models(doctor, tmp_path, film):
     assert (farm.data_dir / "snapshots/t1-c1.jpg").is_file()
     assert "failed t1 camera c2: rtsp://127.0.0.1" in said
     assert "lost.onnx: No such file" in said
+    assert "warning model edge: has no class for healthy fish" in said
     assert "hush" not in said
 
 

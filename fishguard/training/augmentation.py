@@ -96,7 +96,7 @@ class Augmented:
         zoom = math.exp(rng.uniform(*np.log(limits.zoom)))
         side = -1 if rng.random() < limits.mirror else 1
         rotation = np.array([[math.cos(turn), -math.sin(turn)], [math.sin(turn), math.cos(turn)]])
-        return zoom * rotation @ np.array([[side, math.tan(shear)], [0, 1]])
+        return np.asarray(zoom * rotation @ [[side, math.tan(shear)], [0, 1]])
 
 
 def _map_boxes(boxes: Floats, linear: NDArray[np.float64], offset: NDArray[np.float64]) -> Floats:
@@ -111,7 +111,7 @@ def _lighting(strength: float, rng: np.random.Generator) -> NDArray[np.float64]:
     saturation, contrast, brightness = 1 + rng.uniform(-strength, strength, 3)
     tint = 1 + rng.uniform(-strength, strength, (3, 1)) / 3
     mix = saturation * np.eye(3) + (1 - saturation) * _GREY_FROM_BGR
-    return brightness * tint * np.column_stack([contrast * mix, np.full(3, 128 * (1 - contrast))])
+    return np.asarray(brightness * tint * np.column_stack([contrast * mix, np.full(3, 128 * (1 - contrast))]))
 
 
 def _add_noise(canvas: Picture, rng: np.random.Generator) -> None:

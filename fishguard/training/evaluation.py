@@ -147,5 +147,5 @@ def _confusion(truth: Sample, found: Found, background: int) -> NDArray[np.int64
             matrix[truth.classes[match], detected] += 1
         else:
             matrix[background, detected] += 1
-    np.add.at(matrix, (truth.classes[free], background), 1)
+    matrix[:, background] += np.bincount(truth.classes[free], minlength=len(matrix))
     return matrix

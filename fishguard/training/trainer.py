@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, Literal, NoReturn, TypeVar
+from typing import Any, Generic, Literal, NoReturn, TypeVar
 
 import numpy as np
 import torch
@@ -227,7 +227,7 @@ def _optimizer(module: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
     learned = [each for each in module.parameters() if each.requires_grad]
     if schedule.optimizer == "muon":
         return Muon(learned, schedule.rate(0), _WEIGHT_DECAY)
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [each for each in learned if each.ndim > 1]},
         {"params": [each for each in learned if each.ndim <= 1], "weight_decay": 0},  # biases and norms
     ]

@@ -90,7 +90,8 @@ class Parallel(Linear):
         self.branches = nn.ModuleList(branches)
 
     def forward(self, x: Tensor) -> Tensor:
-        total: Tensor = sum(branch(x) for branch in self.branches)
+        first, *others = (branch(x) for branch in self.branches)
+        total: Tensor = sum(others, first)
         return total
 
     def kernel_and_bias(self) -> tuple[Tensor, Tensor]:

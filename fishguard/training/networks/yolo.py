@@ -25,7 +25,8 @@ class Yolo(Network):
     def loss(self, raw: list[Cells], targets: Targets) -> dict[str, Tensor]:
         terms: dict[str, Tensor] = self.losses[0](raw[0], targets, self.progress)
         if len(raw) > 1:
-            terms["pgi"] = AUXILIARY_WEIGHT * sum(self.losses[1](raw[1], targets, self.progress).values())
+            auxiliary = self.losses[1](raw[1], targets, self.progress)
+            terms["pgi"] = AUXILIARY_WEIGHT * torch.stack(list(auxiliary.values())).sum()
         return terms
 
     def decode(self, raw: list[Cells]) -> dict[str, Tensor]:

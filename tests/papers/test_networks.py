@@ -45,6 +45,17 @@ def test_the_export_equals_the_unfolded_network_at_another_size_than_it_was_trac
     assert not any(isinstance(module, nn.BatchNorm2d) for module in network.folded().modules())
 
 
+def test_the_teachers_export_equals_torch_too(tmp_path):
+    blueprint = Blueprint("teacher", ("fish",))
+    network = build(blueprint).eval()
+    export(Trained(network, blueprint, 126), tmp_path / "model.onnx")
+    pictures = np.random.default_rng(0).integers(256, size=(1, 126, 70, 3), dtype=np.uint8)
+    with torch.no_grad():
+        expected = network.decode(network(to_input(torch.from_numpy(pictures))))
+    for name, output in Graph(tmp_path / "model.onnx").run(pictures).items():
+        assert_close(torch.from_numpy(output), expected[name], atol=1e-3, rtol=0)
+
+
 @pytest.mark.parametrize("blueprint", SMALL.values(), ids=SMALL)
 def test_every_weight_gets_a_finite_gradient_in_mixed_precision(blueprint):
     network = build(blueprint)

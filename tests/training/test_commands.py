@@ -9,6 +9,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import onnx
 import pytest
 import torch
 from typer.testing import CliRunner
@@ -74,6 +75,13 @@ def test_an_export_finds_what_torch_finds_in_a_frame_of_another_size(
     boxes = [found.boxes[found.classes.argsort()] for found in (ours, theirs)]
     np.testing.assert_allclose(*boxes, atol=2 * tolerance_px)
     assert json.loads(fishguard("eval", tmp_path / "model.onnx", labels, "--json"))["pictures"] == 8
+
+
+def test_int8_weights_leave_room_for_the_sums_of_a_processor_without_vnni(run, labels, tmp_path):
+    fishguard("export", run, "-o", tmp_path / "model.onnx", "--int8", labels)
+    tensors = map(onnx.numpy_helper.to_array, onnx.load(tmp_path / "model.onnx").graph.initializer)
+    largest = max(abs(each.astype(int)).max() for each in tensors if each.dtype == np.int8)
+    assert 2 * 255 * largest < 2**15  # it adds two products of a byte and a weight in 16 bits
 
 
 def test_timid_scores_are_lifted_until_the_daemon_would_count_them(run, labels):

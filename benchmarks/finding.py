@@ -1,6 +1,7 @@
-"""How well detectors find fish that they never saw: python benchmarks/finding.py edge teacher [--every N]"""
+"""How well detectors find fish that they never saw: python benchmarks/finding.py edge teacher [--most N]"""
 
 import argparse
+import math
 import os
 import time
 from pathlib import Path
@@ -74,7 +75,7 @@ def print_scores(name, detector, scenes):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="+")
-    parser.add_argument("--every", type=int, default=1, help="score only every Nth picture")
+    parser.add_argument("--most", type=int, default=1000, help="score at most this many pictures of a set")
     arguments = parser.parse_args()
     tracked = zebrafish()
     sets = {
@@ -86,8 +87,8 @@ def main():
     for model in arguments.models:
         detector = open_detector(model)
         for name, scenes in sets.items():
-            print_scores(f"{model}, {name}", detector, scenes[:: arguments.every])
-        share, count = points_found(detector, tracked[:: 8 * arguments.every])
+            print_scores(f"{model}, {name}", detector, scenes[:: math.ceil(len(scenes) / arguments.most)])
+        share, count = points_found(detector, tracked[::16])
         print(f"{model}, zebrafish clip: {share:.1%} of the points, with {count:.1f} boxes for 14 fish")
 
 

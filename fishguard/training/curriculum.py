@@ -9,7 +9,7 @@ from numpy.random import Generator
 from fishguard.simulation.tank import random_still
 from fishguard.training.cutouts import Cutout
 from fishguard.training.schools import add_decoys, add_fish, bent, drawn_back, drawn_fish, floor, rippled
-from fishguard.training.views import Pixels, Scene, random_view, turning, warp
+from fishguard.training.views import Pixels, Scene, pick, random_view, turning, warp
 
 # By variety, not by size: the last three are one scene each.
 SET_SHARES = {
@@ -49,12 +49,12 @@ class Curriculum:
         if rng.random() < real_share:
             return self.real(rng, side_px)
         if rng.random() < 0.12:
-            return random_view(self._drawn[rng.integers(len(self._drawn))], side_px, rng)
+            return random_view(pick(self._drawn, rng), side_px, rng)
         return self.composed(rng, side_px, from_above=rng.random() < 0.55)
 
     def real(self, rng: Generator, side_px: int, on_fish: float = 0.85) -> Scene:
         scenes = self._sets[rng.choice(len(self._sets), p=list(SET_SHARES.values()))]
-        return random_view(scenes[rng.integers(len(scenes))], side_px, rng, on_fish)
+        return random_view(pick(scenes, rng), side_px, rng, on_fish)
 
     def composed(self, rng: Generator, side_px: int, from_above: bool) -> Scene:
         if rng.random() < (0.65 if from_above else 0.1):
@@ -65,7 +65,7 @@ class Curriculum:
             scene = scene.recoloured(rng)
         if rng.random() < 0.5:
             scene = add_decoys(scene, self.real(rng, side_px, on_fish=0), rng)
-        kinds = self._top[rng.integers(len(self._top))] if from_above else self._side
+        kinds = pick(self._top, rng) if from_above else self._side
         if rng.random() < 0.95:
             scene = add_fish(scene, kinds, rng, from_above)
         return Scene(rippled(scene.image, rng), scene.boxes) if from_above and rng.random() < 0.5 else scene

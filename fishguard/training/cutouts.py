@@ -83,8 +83,8 @@ def _cut(image: Pixels, fishness: Floats, box: Floats) -> Cutout:
     mask = ((likely > 0.55) & ~_OUTSIDE_BOX).astype(np.uint8) * 255 if sharp is None else sharp
     size = (box[2:] - box[:2]) * _SIZE_PX / _BOX_PX
     bgra = np.dstack([image, cv2.GaussianBlur(mask, (0, 0), 0.8)])
-    bgra = cv2.resize(bgra, (size / size.max() * 70).round().astype(int) * 2)
-    return Cutout(np.asarray(bgra), _pitch_deg(bgra[..., 3]), is_sharp=sharp is not None)
+    bgra = np.asarray(cv2.resize(bgra, (size / size.max() * 70).round().astype(int) * 2), np.uint8)
+    return Cutout(bgra, _pitch_deg(bgra[..., 3]), is_sharp=sharp is not None)
 
 
 def _sharpened(image: Pixels, likely: Floats) -> Pixels | None:

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from tqdm import tqdm
 
 from fishguard.training.samples import Sample
-from fishguard.training.views import Floats, Scene, log_uniform, turning, view_of
+from fishguard.training.views import Floats, Scene, log_uniform, pick, turning, view_of
 from fishguard.vision.detector import Detector, Picture
 from fishguard.vision.letterbox import scaled
 from fishguard.vision.observation import COUNTED_SCORE, FAINTEST_SCORE
@@ -64,7 +64,7 @@ def label(pictures: Sequence[Picture], teacher: Detector, has_time: Callable[[],
 
 def draw_view(moments: Sequence[Moment], from_side: bool, rng: Generator) -> Sample:
     """Healthy footage shows only level fish, so views are turned: the student must find sick ones too."""
-    picture, boxes, scores = moments[rng.integers(len(moments))]
+    picture, boxes, scores = pick(moments, rng)
     # A doubtful box counts only some of the time, which teaches the student the same doubt.
     boxes = boxes[scores > rng.uniform(FAINTEST_SCORE, _SURE_SCORE, len(scores))]
     extent = np.array(picture.shape[1::-1], np.float32)

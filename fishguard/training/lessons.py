@@ -18,7 +18,7 @@ from fishguard.training.curriculum import Curriculum
 from fishguard.training.edge import Edge
 from fishguard.training.precision import quick_precision
 from fishguard.training.teacher import TeacherHead
-from fishguard.training.teacher_backbone import LAYER_CHANNELS, PATCH_PX, Backbone
+from fishguard.training.teacher_backbone import LAYER_CHANNELS, LAYERS, PATCH_PX, Backbone
 from fishguard.training.trainer import Schedule, optimise
 from fishguard.training.views import Scene, mostly_inside
 
@@ -37,12 +37,13 @@ class Lesson(NamedTuple):
 
 def prepare_lessons(curriculum: Curriculum, backbone: Backbone, count: int, rng: Generator) -> list[Lesson]:
     """The features are kept as bytes, in units of `_FEATURE_STEP`, so that thousands fit in memory."""
-    lessons = []
-    for _ in trange(count, desc="reading views", leave=False, disable=None):
-        scene = curriculum.draw(rng, LESSON_PX, real_share=0.5).recoloured(rng, 0.7)
-        features = backbone.features(scene.image[None])[0].permute(1, 2, 0)
-        lessons.append(Lesson(scene, (features / _FEATURE_STEP).round().clamp(-127, 127).to(torch.int8)))
-    return lessons
+    scenes = [curriculum.draw(rng, LESSON_PX, real_share=0.5).recoloured(rng, 0.7) for _ in range(count)]
+    # In one block, as many small ones between the backbone's own would fragment the heap.
+    kept = torch.empty(count, *[LESSON_PX // PATCH_PX] * 2, len(LAYERS) * LAYER_CHANNELS, dtype=torch.int8)
+    for index in trange(count, desc="reading views", leave=False, disable=None):
+        features = backbone.features(scenes[index].image[None])[0].permute(1, 2, 0)
+        kept[index] = (features / _FEATURE_STEP).round().clamp(-127, 127)
+    return list(map(Lesson, scenes, kept))
 
 
 def train_head(
@@ -121,10 +122,10 @@ def _window(lesson: Lesson, rng: Generator) -> tuple[Scene, Tensor]:
     patches = int(rng.integers(15, len(features) + 1))
     left, top = rng.integers(len(features) - patches + 1, size=2).tolist()
     side_px = patches * PATCH_PX
-    image = cv2.resize(image[top * PATCH_PX :, left * PATCH_PX :][:side_px, :side_px], (_STUDENT_PX,) * 2)
+    pixels = cv2.resize(image[top * PATCH_PX :, left * PATCH_PX :][:side_px, :side_px], (_STUDENT_PX,) * 2)
     boxes = (boxes - np.array([left, top] * 2, np.float32) * PATCH_PX) * (_STUDENT_PX / side_px)
     features = features[top : top + patches, left : left + patches].permute(2, 0, 1)[None]
-    scene = Scene(np.asarray(image, np.uint8), mostly_inside(boxes, _STUDENT_PX)).recoloured(rng, 0.8)
+    scene = Scene(np.asarray(pixels, np.uint8), mostly_inside(boxes, _STUDENT_PX)).recoloured(rng, 0.8)
     if rng.random() < 0.5:
         scene, features = scene.mirrored(), features.flip(3)
     return scene, functional.interpolate(features, _STUDENT_PX // 16, mode="bilinear")

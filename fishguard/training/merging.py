@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fishguard.vision.boxes import SAME_FISH_IOU, box_iou, suppress
+from fishguard.vision.boxes import SAME_FISH_IOU, box_iou, echoes, suppress
 from fishguard.vision.detector import Floats, Found
 from fishguard.vision.letterbox import MAX_FISH
 
 _BEST_SEEN_PX = (60, 150)  # the lengths at which a look's word counts in full
+_AGREEING_IOUS = (0.3, 0.7)  # from no word for a box to all of it
+_ECHO_WORTH = 0.6  # a box nested in a surer one is mostly the same fish, but in a crowd may be another
 
 
 class Look(NamedTuple):
@@ -22,9 +24,8 @@ class Look(NamedTuple):
         return np.asarray(np.minimum(lengths_px / shortest_px, longest_px / lengths_px).clip(max=1) ** 2)
 
     def scores_for(self, boxes: Floats) -> Floats:
-        return np.asarray(
-            ((box_iou(boxes, self.found.boxes) > 0.5) * self.found.scores).max(axis=1, initial=0)
-        )
+        agreement = np.interp(box_iou(boxes, self.found.boxes), _AGREEING_IOUS, (0, 1))
+        return np.asarray((agreement * self.found.scores).max(axis=1, initial=0), np.float32)
 
 
 def merge(looks: Sequence[Look]) -> Found:
@@ -36,4 +37,6 @@ def merge(looks: Sequence[Look]) -> Found:
     trusts = np.array([look.trust(boxes) for look in looks])
     scores = (trusts * [look.scores_for(boxes) for look in looks]).sum(axis=0) / trusts.sum(axis=0)
     found = Found(boxes, scores, np.zeros(len(boxes), np.int64), boxes[:, :0])
-    return found.take(suppress(boxes, scores)[:MAX_FISH])
+    found = found.take(suppress(boxes, scores)[:MAX_FISH])
+    found.scores[echoes(found.boxes)] *= _ECHO_WORTH
+    return found.take(np.argsort(-found.scores))

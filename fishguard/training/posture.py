@@ -29,8 +29,8 @@ from fishguard.vision.detector import Picture
 from fishguard.vision.posture import CONTRAST, CROP_PX, POSTURES, VIEWS, evened
 
 HUB_NAME, FOLDER_VARIABLE = "timm/resnet18.a1_in1k", "FISHGUARD_RESNET"
-# Half the examples are abnormal, but a farm's fish are nearly all well: each posture's odds shrink this much.
-_BENEFIT_OF_DOUBT = (1, 3, 3, 6)
+# Many examples are abnormal, but a farm's fish are nearly all well: each posture's odds shrink this much.
+_BENEFIT_OF_DOUBT = (1, 1.5, 1.5, 6)
 
 
 class _Block(nn.Module):
@@ -86,7 +86,7 @@ def train_posture(examples: Examples, schedule: Schedule, checkpoint: Path) -> P
     network = PostureNetwork()
     network.start_from(load_file(find_weights(HUB_NAME, FOLDER_VARIABLE)))
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    views = (torch.arange(schedule.batch) % 6 == 0).long()  # one in six from above
+    views = (torch.arange(schedule.batch) % 5 == 0).long()  # one in five from above
 
     def next_loss(rng: Generator) -> Tensor:
         crops, postures = zip(*(examples.draw(VIEWS[view], rng) for view in views.tolist()), strict=True)

@@ -1,32 +1,31 @@
 """Fish in known postures. No picture of a sick fish exists, so healthy ones are turned by known angles.
 
-Normal fish are cut, turned and pasted like the rest, mostly over scenery that is not turned, and half are lit
-anew from any side. So no artefact gives the answer away, and light is not the only cue.
+Normal fish are cut, turned and pasted like the rest, mostly over scenery that is not turned, and most are lit
+anew, from above or any side. So no artefact gives the answer away, and light is not the only cue.
 """
 
-from collections.abc import Sequence
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from fishguard.simulation.tank import random_still
+from fishguard.simulation.tank import DrawnTank, Picture, random_still
 from fishguard.training.curriculum import FIRST_TRAINING_SEED, Curriculum, levelled
 from fishguard.training.cutouts import Cutout
 from fishguard.training.schools import bent, drawn_back, drawn_fish, fish_colour, floor, paste, tinted
-from fishguard.training.views import Floats, Pixels, Scene, log_uniform, recolour, turning, warp
+from fishguard.training.views import Floats, Pixels, Scene, log_uniform, pick, recolour, turning, warp
 from fishguard.vision.posture import POSTURES, VIEWS, can_judge, crop
 
 NORMAL, HEAD_UP, HEAD_DOWN, ROLLOVER = range(len(POSTURES))
 # Pitches from 30 to 45 degrees are neither, and are not taught.
 _PITCHES_DEG = {NORMAL: (-30, 30), HEAD_UP: (45, 105), HEAD_DOWN: (-105, -45), ROLLOVER: (-30, 30)}
 _DRAWN_POSTURES = {"dead": ROLLOVER} | {label: index for index, label in enumerate(POSTURES)}
+_DRAWN_TANKS = 300
 _WATER_PX = 96
 _MIDDLE = np.full(2, _WATER_PX / 2, np.float32)
 
 Example = tuple[Pixels, int]  # a crop and its posture
-T = TypeVar("T")
 
 
 def with_halo(bgra: Pixels, reach_px: int) -> Pixels:
@@ -73,7 +72,7 @@ def placed(fish: Cutout, posture: int, rng: Generator) -> Floats:
     scale = rng.uniform(60, 85) / max(fish.bgra.shape)
     shortening, depth = min(rng.uniform(0.7, 1.5), 1), log_uniform(rng, 0.75, 1.25)
     pose = turning(pitch_deg, scale * shortening, scale * depth * (-1 if posture == ROLLOVER else 1))
-    if posture == NORMAL and rng.random() < 0.25:
+    if posture == NORMAL and rng.random() < 0.15:
         # Swimming towards the camera, a level fish looks taller than long, and its slight pitch steep.
         pose = turning(0, rng.uniform(0.2, 0.6), 1) @ pose
         pose *= min(1.8, 0.9 / max(np.linalg.norm(pose * fish.bgra.shape[1::-1], axis=1)) * 80)
@@ -88,14 +87,17 @@ def relit(bgra: Pixels, degrees: float, strength: float) -> Pixels:
     return np.dstack([cv2.convertScaleAbs(bgra[..., :3] * gain[..., None]), bgra[..., 3]])
 
 
-def _any_light(bgra: Pixels, rng: Generator) -> Pixels:
-    return relit(bgra, rng.uniform(0, 360), rng.uniform(0, 0.8)) if rng.random() < 0.5 else bgra
+def _any_light(bgra: Pixels, linear: Floats, rng: Generator) -> Pixels:
+    """As it was, from any side, or from the top of the picture once `linear` has turned the fish."""
+    right, down = np.linalg.solve(linear, [0, -1])
+    degrees = np.degrees(np.arctan2(-down, right)) if rng.random() < 0.6 else rng.uniform(0, 360)
+    return relit(bgra, degrees, rng.uniform(0, 0.9)) if rng.random() < 0.6 else bgra
 
 
 def _whole(bgra: Pixels, linear: Floats, rng: Generator) -> Pixels:
     """Turned with its own surroundings, so that nothing is pasted."""
     middle = np.array(bgra.shape[1::-1], np.float32) / 2
-    turned = warp(_any_light(bgra, rng), linear, middle, (_WATER_PX, _WATER_PX), cv2.BORDER_REPLICATE)
+    turned = warp(_any_light(bgra, linear, rng), linear, middle, (_WATER_PX, _WATER_PX), cv2.BORDER_REPLICATE)
     return np.ascontiguousarray(turned[..., :3])
 
 
@@ -138,57 +140,63 @@ class Examples:
         self._backs += [
             bent(levelled(fish), rng, rng.uniform(0.3, 0.7), rng.uniform(0, 0.1)) for fish, _ in self._sharp
         ]
+        seeds = range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + _DRAWN_TANKS)
         self._simulated = {
-            view: _simulated(view, tanks) for view, tanks in zip(VIEWS, (400, 200), strict=True)
+            view: [each for seed in seeds for each in _simulated(_drawn_tank(seed, view), view, rng)]
+            for view in VIEWS
         }
 
     def draw(self, view: str, rng: Generator) -> Example:
-        if rng.random() < 0.1:
-            image, posture = _pick(self._simulated[view], rng)
+        if rng.random() < (0.1 if view == "side" else 0.25):
+            image, posture = pick(self._simulated[view], rng)
             return recolour(image[:, :: rng.choice([-1, 1])].copy(), rng, 0.5), posture
         image, box, posture = self._from_side(rng) if view == "side" else self._from_above(rng)
         if rng.random() < 0.15:  # a neighbour swims by
-            neighbour = _pick(self._sharp, rng)[0]
+            neighbour = pick(self._sharp, rng)[0]
             colour = fish_colour(rng, np.array(cv2.mean(image)[:3], np.float32))
             place = _MIDDLE + turning(rng.uniform(0, 360), 1, 1)[0] * rng.uniform(28, 50)
             paste(
-                image, tinted(neighbour.bgra, colour, 0.3), placed(neighbour, rng.integers(4), rng), place, 1
+                image,
+                tinted(neighbour.bgra, colour, 0.3),
+                placed(neighbour, int(rng.integers(4)), rng),
+                place,
+                1,
             )
         if rng.random() < 0.3:  # far away
             small = cv2.resize(image, (int(rng.integers(30, 70)),) * 2, interpolation=cv2.INTER_LINEAR)
-            image = cv2.resize(small, image.shape[:2])
+            image = np.asarray(cv2.resize(small, image.shape[:2]))
         loose = box + rng.normal(0, 0.05, 4) * np.tile(box[2:] - box[:2], 2)
-        return recolour(crop(image, loose), rng, 0.8), posture
+        return recolour(crop(image, loose.astype(np.float32)), rng, 0.8), posture
 
     def _from_side(self, rng: Generator) -> tuple[Pixels, Floats, int]:
-        kinds = {"whole": 0.22, "halo": 0.2, "cut": 0.08, "drawn": 0.18, "found": 0.2, "long": 0.12}
+        kinds = {"whole": 0.26, "halo": 0.24, "cut": 0.1, "drawn": 0.18, "found": 0.14, "long": 0.08}
         kind = rng.choice(list(kinds), p=list(kinds.values()))
         if kind == "long":  # to roll a fish one need not know its head, so these are many more
-            bgra, rolled = _pick(self._long, rng), rng.random() < 0.6
+            bgra, rolled = pick(self._long, rng), rng.random() < 0.6
             return *self._soft(bgra, 180 * rolled + rng.normal(0, 10), rng), ROLLOVER if rolled else NORMAL
         if kind == "found":
-            bgra = _pick(self._tall if rng.random() < 0.6 else self._as_found, rng)
+            bgra = pick(self._tall if rng.random() < 0.35 else self._as_found, rng)
             return *self._soft(bgra, rng.normal(0, 10), rng), NORMAL
-        posture = int(rng.choice(4, p=[0.38, 0.17, 0.17, 0.28]))
+        posture = int(rng.choice(4, p=[0.29, 0.22, 0.22, 0.27]))
         school = self._sharp if kind == "cut" else self._real
-        fish, halos = (_pick(self._drawn, rng), []) if kind == "drawn" else _pick(school, rng)
+        fish, halos = (pick(self._drawn, rng), []) if kind == "drawn" else pick(school, rng)
         linear, water = placed(fish, posture, rng), self._water(rng)
         if kind == "whole":
             return _whole(fish.bgra, linear, rng), box_of(fish.bgra, linear), posture
         if kind == "halo":
-            bgra = _pick(halos, rng)
+            bgra = pick(halos, rng)
             water = water_like(water, bgra)
         else:
             colour = fish_colour(rng, np.array(cv2.mean(water)[:3], np.float32))
             bgra = tinted(fish.bgra, colour, log_uniform(rng, 0.12, 0.5))
-        paste(water, _any_light(bgra, rng), linear, _MIDDLE, 1)
+        paste(water, _any_light(bgra, linear, rng), linear, _MIDDLE, 1)
         return water, box_of(fish.bgra, linear), posture
 
     def _from_above(self, rng: Generator) -> tuple[Pixels, Floats, int]:
         kind = rng.choice(["rolled", "upright", "pale", "oblique", "back"], p=[0.3, 0.15, 0.1, 0.15, 0.3])
         degrees = 90 * rng.integers(4) + rng.normal(0, 15)
         if kind == "back":
-            water, bgra = self._water(rng), _pick(self._backs, rng)
+            water, bgra = self._water(rng), pick(self._backs, rng)
             colour = fish_colour(rng, np.array(cv2.mean(water)[:3], np.float32))
             linear = turning(rng.uniform(0, 360), *[80 / max(bgra.shape)] * 2)
             return (
@@ -196,7 +204,7 @@ class Examples:
                 paste(water, tinted(bgra, colour, log_uniform(rng, 0.08, 0.5)), linear, _MIDDLE, 1),
                 NORMAL,
             )
-        bgra = _pick(self._as_found if kind == "oblique" else self._top[int(kind == "rolled")], rng)
+        bgra = pick(self._as_found if kind == "oblique" else self._top[int(kind == "rolled")], rng)
         if kind == "pale":  # or paleness alone would mean rolled, and every silver fish would be
             bgra = np.dstack([255 - bgra[..., :3], bgra[..., 3]])
         return *self._soft(bgra, degrees, rng), ROLLOVER if kind == "rolled" else NORMAL
@@ -207,28 +215,28 @@ class Examples:
             water = _whole(bgra, linear, rng)
         else:
             water = water_like(self._water(rng), bgra)
-            paste(water, _any_light(bgra, rng), linear, _MIDDLE, 1)
+            paste(water, _any_light(bgra, linear, rng), linear, _MIDDLE, 1)
         halves = np.sqrt(linear**2 @ (np.array(bgra.shape[1::-1]) / 2.6) ** 2)
         return water, np.concatenate([_MIDDLE - halves, _MIDDLE + halves])
 
     def _water(self, rng: Generator) -> Pixels:
         left, top = rng.integers(_WATER_PX, size=2)
-        return _pick(self._waters, rng)[top : top + _WATER_PX, left : left + _WATER_PX].copy()
+        return pick(self._waters, rng)[top : top + _WATER_PX, left : left + _WATER_PX].copy()
 
 
-def _simulated(view: str, tanks: int) -> list[Example]:
+def _simulated(still: Picture, view: str, rng: Generator) -> Iterator[Example]:
     """From above, pitch cannot be seen, so those fish count as normal."""
-    examples, rng = [], np.random.default_rng(0)
-    for seed in range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + tanks):
-        still = random_still(seed, view)
-        for box, label in zip(still.boxes, still.labels, strict=True):
-            posture = _DRAWN_POSTURES.get(label, NORMAL)
-            loose = box + rng.normal(0, 0.04, 4) * np.tile(box[2:] - box[:2], 2)
-            examples.append(
-                (crop(still.frame, loose), posture if view == "side" or posture == ROLLOVER else NORMAL)
-            )
-    return examples
+    for box, label in zip(still.boxes, still.labels, strict=True):
+        posture = _DRAWN_POSTURES.get(label, NORMAL)
+        loose = box + rng.normal(0, 0.04, 4) * np.tile(box[2:] - box[:2], 2)
+        yield crop(still.frame, loose), posture if view == "side" or posture == ROLLOVER else NORMAL
 
 
-def _pick(choices: Sequence[T], rng: Generator) -> T:
-    return choices[rng.integers(len(choices))]
+def _drawn_tank(seed: int, view: str) -> Picture:
+    """Every third is a crowd of small fish."""
+    if seed % 3:
+        return random_still(seed, view)
+    tank = DrawnTank(seed, view, fish=20 + seed % 80 if view == "top" else 30)
+    tank.show({"rollover": 0.3, "dead": 0.15, "head_up": 0.1, "head_down": 0.1}, at_once=True)
+    tank.swim(1)
+    return tank.draw()

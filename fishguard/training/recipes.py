@@ -27,13 +27,13 @@ LESSONS = 3600
 EDGE_PX = 640
 _EDGE_WEIGHTS = "edge.safetensors"
 _SCHEDULES = {
-    "teacher": Schedule(steps=1400, batch=16, learning_rate=0.002),
-    "edge": Schedule(steps=3300, batch=24, learning_rate=0.004),
-    "posture": Schedule(steps=1500, batch=64, learning_rate=0.002),
+    "teacher": Schedule(steps=800, batch=16, learning_rate=0.002),
+    "edge": Schedule(steps=1650, batch=24, learning_rate=0.003),
+    "posture": Schedule(steps=1100, batch=64, learning_rate=0.002),
 }
 # The loss teaches a score of about the chance of a fish times its box's overlap, so a fish that is as likely
-# as not scores about a third. This takes that to a half, where the daemon counts it.
-_CALIBRATION_LOGITS = math.log(2)
+# as not scores about a quarter. These, chosen on the val splits, take that to a half, where it is counted.
+_EDGE_LOGITS, _TEACHER_LOGITS = math.log(3), math.log(2.7)
 
 
 def rebuild(model: str, data: Path, folder: Path, effort: float, start: Path | None) -> Iterator[Path]:
@@ -64,7 +64,7 @@ def _load_student(path: Path) -> Edge:
 
 
 def ship_teacher(head: TeacherHead, folder: Path) -> Path:
-    head.shift_scores(_CALIBRATION_LOGITS)
+    head.shift_scores(_TEACHER_LOGITS)
     write_tensors(folder / HEAD_FILE, head.half().state_dict(), "")
     return folder / HEAD_FILE
 
@@ -77,7 +77,7 @@ def ship_posture(network: PostureNetwork, examples: Examples, folder: Path) -> P
 
 def ship_edge(student: Edge, calibration: list[Pixels], folder: Path) -> tuple[Path, Path]:
     """In INT8 for cameras, and in half precision for `adapt` and `train --weights edge` to start from."""
-    student.shift_scores(_CALIBRATION_LOGITS)
+    student.shift_scores(_EDGE_LOGITS)
     blueprint, onnx, weights = Blueprint("edge", (FISH,)), folder / "edge.onnx", folder / _EDGE_WEIGHTS
     mosaics = [np.hstack(calibration[at : at + 2]) for at in range(0, len(calibration), 2)]
     export(Trained(student, blueprint, EDGE_PX), onnx, mosaics)

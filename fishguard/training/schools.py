@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from fishguard.simulation.anatomy import Species
-from fishguard.training.views import Floats, Pixels, Scene, log_uniform, mostly_inside, turning, warp
+from fishguard.training.views import Floats, Pixels, Scene, log_uniform, mostly_inside, pick, turning, warp
 
 
 def mottle(rng: Generator, shape: Sequence[int], grain_px: float) -> Floats:
@@ -153,7 +153,7 @@ def add_fish(scene: Scene, kinds: Sequence[Pixels], rng: Generator, from_above: 
     gathering, reach_px = rng.uniform(0.3, 0.7, 2) * side_px, rng.uniform(0.35, 0.6) * side_px
     boxes = scene.boxes
     for _ in range(count):
-        bgra = kinds[rng.integers(len(kinds))]
+        bgra = pick(kinds, rng)
         scale = length_px * np.exp(rng.normal(0, 0.15 if from_above else 0.35)) * 1.2 / max(bgra.shape)
         centre = gathering + rng.uniform(-1, 1, 2) * reach_px
         # A fish wholly under another could not be labelled, so centres keep apart.
@@ -184,7 +184,7 @@ def add_decoys(scene: Scene, other: Scene, rng: Generator) -> Scene:
     for _ in range(rng.integers(4)):
         corner, centre = rng.integers(side_px - 48, size=2), rng.uniform(0, side_px, 2)
         scale = log_uniform(rng, 0.4, 1.5)
-        if _touches(other.boxes, corner + 24, 24) or _touches(scene.boxes, centre, 24 * scale):
+        if _touches(other.boxes, corner + 24.0, 24) or _touches(scene.boxes, centre, 24 * scale):
             continue
         rows, columns = np.indices((48, 48)) - 24
         blob = 17 - np.hypot(rows, columns) + 5 * mottle(rng, (48, 48), 14)

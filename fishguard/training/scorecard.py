@@ -6,6 +6,7 @@ import json
 import logging
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -78,7 +79,7 @@ def as_json(scores: Scores) -> str:
 
 def as_table(scores: Scores) -> str:
     boxes = sum(each.boxes for each in scores.by_class.values())
-    rows = [
+    rows: list[tuple[Any, ...]] = [
         ("all", boxes, scores.precision, scores.recall, scores.map50, scores.map50_95, scores.count_error)
     ]
     rows += [(name, *dataclasses.astuple(each)[:6]) for name, each in scores.by_class.items()]

@@ -78,7 +78,7 @@ class Backbone(nn.Module):
         mean, std = (pictures.new_tensor(each).view(3, 1, 1) for each in (_MEAN, _STD))
         patches = self.projection((pictures - mean) / std)
         grid = patches.shape[2:]
-        places = self.position_embeddings[:, 1:].unflatten(1, (_GRID, _GRID)).permute(0, 3, 1, 2)
+        places = self.position_embeddings[:, 1:].mT.reshape(1, -1, _GRID, _GRID)
         patches = patches + functional.interpolate(places, grid, mode="bicubic")
         summary = (self.cls_token + self.position_embeddings[:, :1]).expand(len(patches), -1, -1)
         tokens, kept = torch.cat([summary, patches.flatten(2).mT], 1), []
@@ -86,7 +86,7 @@ class Backbone(nn.Module):
             tokens = block(tokens)
             if depth in LAYERS:
                 kept.append(torch.layer_norm(tokens[:, 1:], [LAYER_CHANNELS]))
-        return torch.cat(kept, 2).unflatten(1, grid).permute(0, 3, 1, 2)
+        return torch.cat(kept, 2).view(len(pictures), *grid, -1).permute(0, 3, 1, 2)
 
     def in_windows(self, pictures: Tensor) -> Tensor:
         """As `forward`, from overlapping windows: attention over a whole large picture costs its square."""

@@ -1,6 +1,7 @@
 """Random square views of a labelled picture: any scale, turn and water colour."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 from fishguard.training.samples import Sample
 
 Pixels = NDArray[np.uint8]
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating[Any]]
+T = TypeVar("T")
 
 
 class Scene(NamedTuple):
@@ -31,6 +33,10 @@ def mirror_boxes(boxes: Floats, width_px: int) -> Floats:
     mirrored = boxes.copy()
     mirrored[:, [0, 2]] = width_px - boxes[:, [2, 0]]
     return mirrored
+
+
+def pick(choices: Sequence[T], rng: Generator) -> T:
+    return choices[int(rng.integers(len(choices)))]
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:

@@ -5,7 +5,7 @@ import numpy as np
 import onnx
 import pytest
 
-from fishguard.simulation.tank import random_still
+from fishguard.simulation.tank import DrawnTank, random_still
 from fishguard.training import curriculum, material, posture_examples, recipes
 from fishguard.training.evaluation import evaluate
 from fishguard.training.inference import TorchDetector
@@ -42,7 +42,7 @@ def test_the_general_student_finds_real_fish_as_well_in_int8_as_in_float(data):
         evaluate(detector, (scene.sample() for scene in scenes), [FISH]).map50
         for detector in (open_detector("edge"), TorchDetector(load_weights(weights_file("edge"))))
     )
-    assert int8 > 0.35
+    assert int8 > 0.5
     assert int8 == pytest.approx(exact, abs=0.04)
 
 
@@ -51,6 +51,16 @@ def test_drawn_fish_are_given_their_postures():
     named = np.concatenate([Posture("side").chances(each.frame, each.boxes).argmax(1) for each in stills])
     true = np.array([POSTURES.index(label) for each in stills for label in each.labels])
     assert min((named[true == kind] == kind).mean() for kind in range(len(POSTURES))) > 0.7
+
+
+def test_from_above_small_drawn_fish_in_a_crowd_are_seen_to_roll():
+    tank = DrawnTank(5, "top", fish=100)
+    tank.show({"rollover": 0.3}, at_once=True)
+    still = tank.draw()
+    named = Posture("top").chances(still.frame, still.boxes)[:, 3] > 0.5
+    rolled = np.array(still.labels) == "rollover"
+    assert named[rolled].mean() > 0.6
+    assert named[~rolled].mean() < 0.1
 
 
 def test_real_long_fish_are_normal_until_the_picture_is_stood_on_end(data):
@@ -87,8 +97,9 @@ def test_rebuild_makes_every_model_from_training_pictures_alone(data, tmp_path, 
 
     monkeypatch.setattr(material, "read_scenes", a_few)
     still, fish = random_still(0), drawn_fish(np.random.default_rng(0), 0)
+    monkeypatch.setattr(curriculum, "random_still", lambda *_: still)
+    monkeypatch.setattr(posture_examples, "_DRAWN_TANKS", 3)
     for module in (curriculum, posture_examples):  # drawing thousands would take most of a minute
-        monkeypatch.setattr(module, "random_still", lambda *_: still)
         monkeypatch.setattr(module, "drawn_fish", lambda *_: fish)
     words = ["--data", data, "-o", tmp_path, "--effort", 0.0003, "--start-from", FOLDER]
     printed = run_command("rebuild", "all", *words).stdout.split()

@@ -53,5 +53,11 @@ def test_a_miss_counts_only_from_a_look_that_could_see_the_fish():
     assert merge([seen, look(0.05)]).scores == pytest.approx([0.8], abs=0.02)
 
 
+def test_a_box_nested_in_a_surer_one_drops_below_a_fish_apart():
+    found = merge([look(1, (0, 0, 100, 40, 0.9), (0, 0, 50, 40, 0.7), (200, 0, 300, 40, 0.6))])
+    assert found.boxes[:, 2].round().tolist() == [100, 300, 50]
+    assert found.scores[2] < 0.5
+
+
 def test_looks_that_see_nothing_give_nothing():
     assert merge([look(1), look(2)]).boxes.shape == (0, 4)

@@ -20,9 +20,9 @@ class DemoTank:
     """Runs from when it is made. The fish swim in real time, while the water's night goes by in a minute."""
 
     SPECIES = "tilapia"
-    AERATOR_CLOGS_S, NIGHT_ENDS_S = 10, 60
+    AERATOR_CLOGS_S, NIGHT_ENDS_S = 8, 55
     WATER_SPEED = 400
-    CLOGGED_EXCHANGE_H = 0.85
+    CLOGGED_EXCHANGE_H = 0.77
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self.camera = CameraSettings.model_construct(url=SecretStr("simulated"), view="side", adapt=False)

@@ -16,6 +16,7 @@ from fishguard.errors import InputError
 from fishguard.language import Voice
 from fishguard.store.history import open_history
 from fishguard.store.retention import forget_before
+from fishguard.store.samples import first_record_s
 
 log = logging.getLogger(__name__)
 
@@ -88,7 +89,10 @@ class Chores:
         if now.wall_s < EARLIEST_S:
             return
         with open_history(farm.data_dir) as history:
-            trusted_s = history.recall("trusted_time") or now.wall_s
+            tanks = [tank.id for tank in self._config.tanks]
+            trusted_s = (
+                history.recall("trusted_time") or first_record_s(history, tanks, EARLIEST_S) or now.wall_s
+            )
             trusted_s = max(trusted_s, min(now.wall_s, trusted_s + 2 * passed_s))
             history.remember("trusted_time", trusted_s)
             cutoff_s = min(trusted_s, now.wall_s) - farm.keep_history

@@ -73,6 +73,12 @@ def test_history_goes_with_real_time_and_not_with_a_leap_of_the_date(gateway):
     assert not gateway.has_its_reading
 
 
+def test_a_history_that_is_first_tended_under_a_wrong_date_is_not_wiped(gateway):
+    gateway.wait(HOUR_S, step_s=3000 * DAY_S)
+    Chores(gateway.config, gateway.announce).do()
+    assert gateway.has_its_reading
+
+
 def restart(gateway):
     return Absence(gateway.config.farm.data_dir, "North shed", gateway.announce)
 

@@ -16,6 +16,7 @@ from fishguard.vision.observation import COUNTED_SCORE, FAINTEST_SCORE, NORMAL, 
 
 JUDGE_EVERY_S = 1.0
 NORMAL_NEEDS_S = 60.0  # until then faint detections are shown, but not judged
+NORMAL_GROWN_S = 600.0  # a younger normal counts for less, since it may be no more than a trouble's onset
 HIGHEST_NORMAL = 2 / 3  # of the share that means distress: a slow decline must not become normal
 NORMAL_HEADROOM = 1.5
 CHANCE_SPREADS = 2
@@ -146,7 +147,9 @@ class CameraView:
         highest_normal = HIGHEST_NORMAL * self.profile.behaviour(label).share
         # Glare and murk hide fish and fool the detector together. The hidden ones count as calm.
         in_sight = max(self.fish / self.normal.fish, 1 - MOST_HIDDEN) if self.fish < self.normal.fish else 1
-        verdict = self._verdict(label, self.raw, min(self.normal.share(label), highest_normal), in_sight)
+        maturity = min(self.normal.seen_s / NORMAL_GROWN_S, 1) ** 2
+        normal = min(self.normal.share(label), highest_normal) * maturity
+        verdict = self._verdict(label, self.raw, normal, in_sight)
         if weight > 1 and self.normal.seen_s >= NORMAL_NEEDS_S:
             # The same weight on both sides, so the detector's usual faint noise confirms nothing.
             counts = self.raw | {label: distress.weighted_count}

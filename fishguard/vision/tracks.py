@@ -39,7 +39,7 @@ _STILL_WITHIN = 0.3
 _DRIFT_S = 15  # the resting place follows a body that drifts
 _VELOCITY_S = 0.6
 _SWUM_LENGTHS = 1
-_SCORE_MEMORY_S = 30
+_SCORE_MEMORY_S, _RESTING_SCORE_MEMORY_S = 30, 900
 
 
 def centres(boxes: Floats) -> Floats:
@@ -89,7 +89,11 @@ class Tracks:
         travelled = np.hypot(*(table["place"][rows] - table["birthplace"][rows]).T)
         table["has_swum"][rows] |= travelled > _SWUM_LENGTHS * table["length"][rows]
         best = table["score"][rows]
-        best = np.maximum(scores, best + (scores - best) * blend(elapsed_s, _SCORE_MEMORY_S))
+        # One that has sunk to the floor is hard to see there, and is the one that matters.
+        memory_s = np.where(
+            table["still_s"][rows] > _RESTING_AFTER_S, _RESTING_SCORE_MEMORY_S, _SCORE_MEMORY_S
+        )
+        best = np.maximum(scores, best + (scores - best) * blend(elapsed_s / memory_s, 1))
         table["score"][rows] = best
         return np.where(table["has_swum"][rows], best, scores)
 

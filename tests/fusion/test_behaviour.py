@@ -188,3 +188,11 @@ def test_half_the_puffers_may_rest_on_the_first_morning():
     tank.run(60, school())
     tank.run(30, school(bottom_lying=11))
     assert tank.story() == []
+
+
+def test_the_onset_of_a_trouble_is_not_a_new_cameras_normal():
+    tank = Timeline()
+    for sick in 0, 1, 2, 3:
+        tank.run(1 / 3, school(20, rollover=sick), every_s=1)
+    tank.run(4, school(20, rollover=5), every_s=1)
+    assert tank.story() == [("raised", "unexplained", "warning")]

@@ -51,7 +51,8 @@ def watch_healthy(pictures, view, seconds, model="edge"):
 
 def episode(seed, view, label, share=0.4, fish=10):
     """The water reads normal throughout. Returns the seconds until an alarm names the behaviour, or None."""
-    tank, watch = DrawnTank(seed, view, fish), Watch(view)
+    species = "amberjack" if label == "bottom_lying" else "takifugu"  # as in the papers; puffers rest there
+    tank, watch = DrawnTank(seed, view, fish), Watch(view, species)
     for picture in film(tank, HEALTHY_S, FPS):
         watch.see(picture.frame)
     tank.show({label: share})

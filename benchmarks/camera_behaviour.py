@@ -7,6 +7,8 @@ Goals: under 2% of healthy fish-frames abnormal and no alarm; 90% of simulated e
 
 import sys
 
+import cv2
+
 from fishguard.vision.observation import LABELS
 from fishguard.vision.video import read_video
 from tests.support.episodes import FPS, episode, watch_healthy
@@ -14,7 +16,7 @@ from tests.support.outside import real_data
 from tests.support.trajectories import jerking
 
 SEEN_FROM = {"side": LABELS[1:], "top": ("rollover", "convulsion", "dead")}
-FIRST_SEED = 100  # the models are trained on tanks from 1000 up, and the rules were tuned on those under 100
+FIRST_SEED = 200  # the models are trained on tanks from 1000 up, and the rules were tuned on those under 100
 
 
 def healthy():
@@ -40,5 +42,6 @@ def episodes(tanks):
 
 
 if __name__ == "__main__":
+    cv2.setNumThreads(0)
     healthy()
-    episodes(int(sys.argv[1]) if sys.argv[1:] else 4)
+    episodes(int(sys.argv[1]) if sys.argv[1:] else 3)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageFile
 from tqdm import tqdm
 
 from fishguard.errors import InputError
@@ -176,6 +176,7 @@ def _check(entry: Entry, places: Mapping[str, int]) -> Labelled:
 
 def _upright_size(content: bytes, path: Path) -> tuple[int, int]:
     """Pillow decodes it once here, because OpenCV would fill in a cut-off picture without a word."""
+    ImageFile.LOAD_TRUNCATED_IMAGES = False  # importing WeasyPrint turns it on
     try:
         with Image.open(io.BytesIO(content)) as image:
             width, height = image.size

@@ -9,7 +9,7 @@ WATCHFUL_FISHGUARD = """
 import sys
 
 def stay_home(event, details):
-    if event == "socket.getaddrinfo":
+    if event == "socket.getaddrinfo" and details[0] != "0.0.0.0":  # waitress parses its unused default
         host = details[0]
     elif event in ("socket.connect", "socket.sendto") and isinstance(details[1], tuple):
         host = details[1][0]

@@ -18,7 +18,6 @@ from fishguard.water.forecast import STEP_S, STEPS_AHEAD, OxygenForecast
 
 SERIES = Path(os.environ["FISHGUARD_DATA"]) / "water/series"
 HORIZONS = (1, 2, 4, 8, 16)  # steps
-TIE = 1.0001  # where the forecast says "no change" too, it says so of a slightly smoothed reading
 
 
 def estuary(path: Path) -> pd.Series:
@@ -46,7 +45,7 @@ def main() -> None:
     errors = {name: errors_mg_l(oxygen) for name, oxygen in series.items()}
     minutes = [f"{steps * STEP_S // 60} min" for steps in HORIZONS]
     table = pd.DataFrame({name: error[:, 0] / error[:, 1] for name, error in errors.items()}, minutes).T
-    worse = (table > TIE).any(axis=None)
+    worse = (table > 1).any(axis=None)
     table[["2 h, mg/L", "no change"]] = [error[HORIZONS.index(8)] for error in errors.values()]
     print(table.round(3).to_string())
     sys.exit(int(worse))

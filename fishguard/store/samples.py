@@ -8,7 +8,6 @@ from fishguard.water.quantities import Quantity
 
 Samples = NDArray[np.void]
 _SAMPLE = np.dtype([("time", float), ("value", float)])
-_IN_SPAN = "tank = ? AND quantity = ? AND time >= ? AND time < ?"
 
 
 def samples_by_probe(
@@ -23,7 +22,8 @@ def samples_by_probe(
 
 
 def was_measured(history: History, tank: str, quantity: Quantity, start_s: float, end_s: float) -> bool:
-    query = f"SELECT 1 FROM series JOIN readings ON series = id WHERE {_IN_SPAN} LIMIT 1"
+    query = """SELECT 1 FROM series JOIN readings ON series = id
+               WHERE tank = ? AND quantity = ? AND time >= ? AND time < ? LIMIT 1"""
     return bool(history.connection.execute(query, (tank, quantity.value, start_s, end_s)).fetchone())
 
 

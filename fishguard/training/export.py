@@ -23,12 +23,6 @@ from onnxruntime import quantization
 
 _CALIBRATION_PICTURES = 100
 _INPUT = "pictures"
-_OPSET = 17
-
-# The tracing exporter does not know `.mT`, which the teacher uses.
-torch.onnx.register_custom_op_symbolic(  # type: ignore[attr-defined]
-    "aten::mT", lambda graph, matrices: graph.op("Einsum", matrices, equation_s="...ij->...ji"), _OPSET
-)
 
 
 def export(trained: Trained, path: Path, calibration: Sequence[Picture] = ()) -> None:
@@ -64,7 +58,7 @@ def _trace(deployed: Deployed, path: Path) -> None:
             (example,),
             path,
             dynamo=False,
-            opset_version=_OPSET,
+            opset_version=17,
             input_names=[_INPUT],
             output_names=outputs,
             dynamic_axes=axes,

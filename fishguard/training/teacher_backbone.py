@@ -78,10 +78,10 @@ class Backbone(nn.Module):
         mean, std = (pictures.new_tensor(each).view(3, 1, 1) for each in (_MEAN, _STD))
         patches = self.projection((pictures - mean) / std)
         grid = patches.shape[2:]
-        places = self.position_embeddings[:, 1:].mT.reshape(1, -1, _GRID, _GRID)
+        places = self.position_embeddings[:, 1:].transpose(1, 2).reshape(1, -1, _GRID, _GRID)
         patches = patches + functional.interpolate(places, grid, mode="bicubic")
         summary = (self.cls_token + self.position_embeddings[:, :1]).expand(len(patches), -1, -1)
-        tokens, kept = torch.cat([summary, patches.flatten(2).mT], 1), []
+        tokens, kept = torch.cat([summary, patches.flatten(2).transpose(1, 2)], 1), []
         for depth, block in enumerate(self.layer, 1):
             tokens = block(tokens)
             if depth in LAYERS:

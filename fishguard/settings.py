@@ -64,8 +64,9 @@ def beside_file(path: Path, info: ValidationInfo) -> Path:
 
 
 def _fetch_secret(value: object, info: ValidationInfo) -> object:
+    is_unwanted = (info.context or {}).get("without_secrets")
     match value:
-        case {"env": str()} | {"file": str()} if (info.context or {}).get("without_secrets"):
+        case {"env": str(), **rest} | {"file": str(), **rest} if is_unwanted and not rest:
             return UNREAD_SECRET
         case {"env": str(name), **rest} if not rest:
             if name not in os.environ:

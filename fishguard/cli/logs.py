@@ -14,7 +14,7 @@ from fishguard.errors import InputError
 if TYPE_CHECKING:
     from datetime import tzinfo
 
-    from fishguard.config import Config
+    from fishguard.config import Farm
     from fishguard.water.logs import Log
 
 app = typer.Typer()
@@ -59,7 +59,7 @@ def import_(
         raise InputError("--json goes with --dry-run; add it, or leave --json out")
     if dry_run:
         # The same zone as a real import would take, if there is a farm.
-        log = _read(context, path, _load(config).farm.timezone if tank else None)
+        log = _read(context, path, _farm_and_tank(config, tank)[0].timezone if tank else None)
         for message in log.messages() if as_json else islice(log.messages(), _SHOWN_ROWS):
             print(json.dumps(message) if as_json else "  ".join(f"{key} {message[key]}" for key in message))
         return
@@ -68,8 +68,7 @@ def import_(
     from fishguard.store.history import open_history
     from fishguard.store.importing import import_log
 
-    loaded = _load(config)
-    farm, tank = loaded.farm, loaded.find_tank(tank).id
+    farm, tank = _farm_and_tank(config, tank)
     log = _read(context, path, farm.timezone)
     with open_history(farm.data_dir) as history:
         changed, total = import_log(history, tank, log, undo=undo)
@@ -131,10 +130,11 @@ def replay(
         draw(events, log.table, profile, log.local_zone, plot)
 
 
-def _load(config_path: Path) -> "Config":
+def _farm_and_tank(config_path: Path, tank: str) -> tuple["Farm", str]:
     from fishguard.config import load_config
 
-    return load_config(config_path, without_secrets=True)
+    config = load_config(config_path, without_secrets=True)
+    return config.farm, config.find_tank(tank).id
 
 
 def _read(context: typer.Context, path: Path, farm_zone: "tzinfo | None") -> "Log":

@@ -11,6 +11,7 @@ from fishguard.settings import parse_duration_s
 
 _OPT_OUT_WORDS = {"STOP", "STOPALL", "UNSUBSCRIBE", "CANCEL", "END", "QUIT"}
 _MAX_CHARACTERS = 160
+_CODE = "(?:[A-Z0-9] ){3}[A-Z0-9]|[A-Z0-9]{4}"  # a call spells it out
 
 
 class Request(NamedTuple):
@@ -24,7 +25,7 @@ def parse_request(text: str) -> Request:
     line = unicodedata.normalize("NFKC", text[:_MAX_CHARACTERS]).strip().partition("\n")[0].rstrip(" .!。")
     if line.upper() in _OPT_OUT_WORDS:
         return Request("opt_out")
-    if found := re.match(r"(?:REPLY )?ACK(?:[\s:#-]*((?:\w ){3}\w|\w{4})\b|$)", line.upper(), re.ASCII):
+    if found := re.match(rf"(?:REPLY )?ACK(?:[\s:#-]*({_CODE})(?![A-Z0-9])|$)", line.upper()):
         return Request("ack", (found[1] or "").replace(" ", ""))
     verb, *words = line.split() or [""]
     match verb.upper():

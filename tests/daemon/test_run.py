@@ -198,3 +198,5 @@ def test_only_commands_that_connect_need_the_secrets(farm):
     assert "Nothing is known" in farm.command("report", "--day")
     assert farm.alarms() == []
     assert "NOT_SET_HERE is not set" in farm.command("run", code=2)
+    farm.configure(mqtt={"password": {"env": "NOT_SET_HERE", "file": "both"}})
+    assert "write the secret" in farm.command("report", "--day", code=2)

@@ -31,4 +31,4 @@ def test_the_demos_alarm_has_both_sources_within_two_minutes():
     troubles = [event.trouble for event in watch.timeline.events]
     assert {trouble.cause for trouble in troubles} == {"low_oxygen"}
     assert troubles[-1].behaviour == "head_up"
-    assert {"water", "camera"} <= set(troubles[-1].sources)
+    assert set(troubles[-1].sources) == {"water", "camera", "forecast"}

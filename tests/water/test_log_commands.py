@@ -84,6 +84,7 @@ def test_a_dry_run_needs_no_config_and_stores_nothing(farm):
     [
         ("import log.csv", "--tank ID"),
         ("import log.csv --tank t2", 'no tank "t2"'),
+        ("import log.csv --tank t2 --dry-run", 'no tank "t2"'),
         ("import lost.csv --dry-run", "lost.csv: No such file"),
         ("import log.csv --dry-run --column disolved_oxygen=2", 'did you mean "dissolved_oxygen"'),
         ("import log.csv --dry-run --unit temperature=mg/L", "use one of: °C"),
